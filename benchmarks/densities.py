@@ -11,8 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import minrisk as mr
 from benchmarks.timing import Race, best_times, classes
-from minrisk.training.em import ClassRows, expect
-from minrisk.training.mixtures import MixtureSearch
+from minrisk.methods.em import ClassRows, expect
+from minrisk.methods.mixtures import MixtureSearch
 
 
 def parzen(race: Race, n: int, d: int) -> None:

@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 
 import minrisk as mr
-from minrisk.io import binary
-from minrisk.io.queries import QueryFiles
-from minrisk.io.roles import Selection
+from minrisk.io.tables import binary
+from minrisk.io.tables.queries import QueryFiles
+from minrisk.io.tables.roles import Selection
 
 
 def test_large_row_group_is_read_by_column(tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ from commands import run
 from pytest import approx
 
 from minrisk import lab
-from minrisk.cli import app
 
 KNOWN = ["--gaussian", "normal:mean=-2,var=0.25", "--gaussian", "abnormal:mean=2,sd=2"]
 PRIORS = ["--priors", "normal=0.9,abnormal=0.1"]

@@ -7,9 +7,11 @@ import pytest
 from cases import DENSITIES, blobs, slow_posterior
 
 import minrisk as mr
-from minrisk.evaluation.cross_validation import auc_within_folds, split_masks
-from minrisk.training.learner import Learner
-from minrisk.training.summary import Sample
+from minrisk.evaluation.cross_validation import auc_within_folds
+from minrisk.inputs.sample import Sample
+from minrisk.methods.base import Learner
+from minrisk.methods.folds import split_masks
+from minrisk.methods.registry import method_named
 
 X, Y = blobs(3, n=90)
 
@@ -72,7 +74,7 @@ def test_auc_within_folds_counts_weighted_and_tied_pairs():
             won = (1 + np.sign(odds[i, None] - odds[j])) / 2
             total += w[i] @ won @ w[j], w[i].sum() * w[j].sum()
     expected = np.mean(totals[:, 0] / totals[:, 1])
-    assert auc_within_folds(sample, Learner.of("qda")) == pytest.approx(expected)
+    assert auc_within_folds(sample, Learner(method_named("qda"))) == pytest.approx(expected)
 
 
 def test_compare_finds_the_feature_and_the_density():

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_info
 
 import minrisk as mr
 from minrisk.inputs.labels import encode
+from minrisk.inputs.sample import Sample
 from minrisk.numerics.logs import first_best
 from minrisk.numerics.moments import class_moments
-from minrisk.training.summary import Sample
 
 KINDS = ["full", "pooled", "diagonal"]
 LAYOUTS = [np.asarray, np.asfortranarray, np.float32, lambda X: X.repeat(2, axis=1)[:, ::2]]

@@ -10,8 +10,9 @@ from scipy.io import savemat
 from xlsxwriter import Workbook
 
 from minrisk import InputError
-from minrisk.io import binary, read_loss, read_table
-from minrisk.io.reader import Content
+from minrisk.io import read_loss, read_table
+from minrisk.io.tables import binary
+from minrisk.io.tables.reader import Content
 
 X = np.random.default_rng(0).normal(size=(12, 3))
 Y = np.repeat([1, 2], 6)

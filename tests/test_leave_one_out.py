@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 import minrisk as mr
 from minrisk import lab
-from minrisk.training.learner import Learner
+from minrisk.methods.base import Learner
 
 
 def mass_table(n=150):

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import minrisk as mr
-from minrisk.io.atomic import replacing
+from minrisk.files import replacing
 
 VERSION_1 = Path(__file__).parent / "data" / "model-v1.json"
 X, y = blobs()

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 from commands import run
 
-from minrisk.io import chunks
+from minrisk.io.tables import chunks
 
 MODEL = ["--gaussian", "正常:mean=-2,var=1", "--gaussian", "异常:mean=2,var=1"]
 COMMAND = [sys.executable, "-m", "minrisk", "decide", *MODEL]

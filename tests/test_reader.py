@@ -5,8 +5,9 @@ import random
 import pytest
 
 from minrisk import InputError
-from minrisk.io import chunks, read_table, text
-from minrisk.io.reader import Content
+from minrisk.io import read_table
+from minrisk.io.tables import chunks, text
+from minrisk.io.tables.reader import Content
 
 ROWS = [(170.5, -6.25, "男"), (160.25, 5.5, "女"), (180.75, -7.5, "男"), (155.5, 4.75, "女")]
 BODY = "".join(f"{a},{b},{c}\n" for a, b, c in ROWS)

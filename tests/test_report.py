@@ -10,11 +10,13 @@ from commands import run as command
 from scipy.stats import norm
 
 from minrisk import language, plots
-from minrisk.io.study_file import load_study, parse_study
-from minrisk.lab.templates import FOLDER, bundled_study
+from minrisk.io.study_file import parse_study
+from minrisk.lab import FOLDER
+from minrisk.lab.templates import bundled_study
 from minrisk.report import analysis, documents, evidence_tables, results, tables, workings
 from minrisk.report.blocks import Heading, Paragraph, Table, prose
 from minrisk.report.listing import listing
+from minrisk.study.loading import load_study
 from minrisk.study.run import run
 
 CELLS = """

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from commands import run
 
-from minrisk.lab.templates import FOLDER
+from minrisk.lab import FOLDER
 
 LABELS = ["$x$", "<script>", "#let", "a_b\\c", "*", '"q" [a]']
 FORMATS = ["docx", "html", *["pdf"] * bool(find_spec("typst"))]

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import minrisk as mr
 from minrisk.cli import evaluate as evaluate_command
-from minrisk.io import binary, chunks
+from minrisk.io.tables import binary, chunks
 
 
 @pytest.fixture(autouse=True)

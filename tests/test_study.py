@@ -11,8 +11,6 @@ from commands import run
 from pytest import approx
 
 from minrisk import lab
-from minrisk.cli.report import study_from
-from minrisk.io import study_format
 
 EVERY_KEY = Path(__file__).parent / "data" / "study-v1.toml"
 KNOWN = "gaussians.a = { mean = 0, var = 1 }\ngaussians.b = { mean = 2, var = 1 }\n"

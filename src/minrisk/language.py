@@ -1,4 +1,4 @@
-"""The language of tables, figures and reports.
+"""The language of messages, tables, figures and reports.
 
 English text is the key into the catalogues under ``locale/``.
 """
@@ -15,27 +15,32 @@ from typing import Literal
 
 Language = Literal["en", "zh"]
 
-_current: ContextVar[Language] = ContextVar("language", default="en")
+_chosen: ContextVar[Language | None] = ContextVar("language", default=None)
+
+
+def chosen() -> Language | None:
+    """The language that `using` or `choose` has set, if any."""
+    return _chosen.get()
 
 
 def current() -> Language:
     """The language in force; English unless inside `using`."""
-    return _current.get()
+    return _chosen.get() or "en"
 
 
 @contextmanager
 def using(language: Language) -> Iterator[None]:
     """Write text and draw figures in `language` inside the block."""
-    token = _current.set(language)
+    token = _chosen.set(language)
     try:
         yield
     finally:
-        _current.reset(token)
+        _chosen.reset(token)
 
 
 def choose(language: Language | None) -> None:
     """Use `language`, or else the locale's, from now on in this context."""
-    _current.set(language or of_locale())
+    _chosen.set(language or of_locale())
 
 
 def of_locale() -> Language:

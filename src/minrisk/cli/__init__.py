@@ -1,57 +1,99 @@
-"""The command line. Commands import the library when they run, so that --help is quick."""
+"""The command line. Each command parses, calls its function in `minrisk.commands`, and prints."""
 
 import io
+import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
 from contextvars import copy_context
-from typing import Annotated
+from functools import partial
+from importlib import import_module
 
-import typer
-
-from minrisk import __version__
-from minrisk.cli import (
-    check,
-    decide,
-    demo,
-    evaluate,
-    explore,
-    fisher,
-    fit,
-    init,
-    priors,
-    report,
-    roc,
-)
-from minrisk.cli.options import with_groups
+from minrisk import __version__, language
+from minrisk.cli.options import Command
 from minrisk.cli.output import note, progress
-from minrisk.errors import InputError
-from minrisk.progress import display
+from minrisk.cli.parser import HELP, as_option, parsed, parser_of, usage
+from minrisk.language import tr
+from minrisk.messages import DataWarning, InputError, Message, listed, naming, one_of
+from minrisk.progress import display, listener
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+COMMANDS = (
+    "demo",
+    "fit",
+    "decide",
+    "fisher",
+    "evaluate",
+    "roc",
+    "priors",
+    "init",
+    "report",
+    "check",
+    "explore",
 )
-for module in (demo, fit, decide, fisher, evaluate, roc, priors, init, report, check, explore):
-    app.command()(with_groups(getattr(module, module.__name__.rpartition(".")[2])))
 
 
-@app.callback(invoke_without_command=True)
-def _root(
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
-) -> None:
-    """Bayes decisions: posteriors, minimum-risk rules and Fisher's discriminant.
+def _command(name: str) -> Command:
+    return import_module(f"{__name__}.{name}").COMMAND
 
-    \b
-    Example:
-      minrisk demo
-    """
-    if version:
-        print(f"minrisk {__version__}")
-        raise typer.Exit
+
+def _overview() -> str:
+    lines = [f"  {name:9} {_command(name).summary.text()}" for name in COMMANDS]
+    about = tr("Bayes decisions: posteriors, minimum-risk rules and Fisher's discriminant.")
+    closing = tr("'minrisk COMMAND --help' describes one, and --version shows the version.")
+    return "\n".join(
+        [
+            usage("COMMAND"),
+            "",
+            about,
+            "",
+            tr("Commands:"),
+            *lines,
+            "",
+            closing,
+            "",
+            tr("Examples:"),
+            "  minrisk demo",
+        ]
+    )
+
+
+def _run(words: list[str]) -> int:
+    # The language comes first, since every message after it is in that language.
+    asked = re.findall(r"\0--lang[\0=](en|zh)(?=\0)", "\0" + "\0".join(words) + "\0")
+    language.choose(asked[-1] if asked else None)
+    display.set(progress if sys.stderr.isatty() else None)
+    listener.set(note)
+    try:
+        if not words or words[0].startswith("-"):
+            print(f"minrisk {__version__}" if "--version" in words else _overview())
+            return 0 if {"--version", *HELP} & set(words) else 2
+        one_of(words[0], COMMANDS, Message("The command"))
+        parser, flags = parser_of(words[0], command := _command(words[0]))
+        naming.set(partial(as_option, flags))
+        if set(HELP) & set(words):
+            print(parser.format_help(), end="")
+            return 0
+        arguments, keywords = parsed(parser, flags, words[1:])
+        if not command.takes_lang:
+            keywords.pop("lang", None)
+        if "..." not in command.arguments and (
+            extra := arguments[len(command.arguments.split()) :]
+        ):
+            raise InputError(
+                "{words} is more than this command takes.",
+                "--help shows how to use it.",
+                words=listed(extra),
+            )
+        return command.run(*arguments, **keywords) or 0
+    except InputError as error:
+        note(Message("Error: {error}", error=error.message))
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # Whatever read the output has had enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -62,10 +104,5 @@ def main(args: Sequence[str] | None = None) -> None:
             stream.reconfigure(errors="replace")
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_, **__: note(message)
-        try:
-            context = copy_context()
-            context.run(display.set, progress if sys.stderr.isatty() else None)
-            context.run(app, args, prog_name="minrisk")
-        except InputError as error:
-            note(f"Error: {error}")
-            sys.exit(2)
+        warnings.simplefilter("default", DataWarning)
+        sys.exit(copy_context().run(_run, list(sys.argv[1:] if args is None else args)))

@@ -1,118 +1,40 @@
 """minrisk check"""
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Any
 
-from typer import Argument, Exit
-
+from minrisk import commands, language
 from minrisk.cli import options as o
-from minrisk.cli.output import note, show, show_json
-from minrisk.cli.report import study_from
-from minrisk.errors import InputError
-
-if TYPE_CHECKING:
-    from minrisk.study.answers import Answer, Topic
+from minrisk.cli.options import Command, Flag
+from minrisk.cli.output import show_result
+from minrisk.cli.typed import parse_setting
+from minrisk.messages import Message
 
 
-def check(
-    study: Annotated[
-        Path, Argument(metavar="STUDY", help="A study file, or a lab by its name in 'init'.")
-    ],
-    files: Annotated[
-        list[Path] | None, o.paths("[ANSWER]...", "Answer files, or one typed answer.")
-    ] = None,
-    decisions: Annotated[
-        str | None, o.option("--decisions", "VALUES", "Names, or codes such as 0010.")
-    ] = None,
-    posteriors: Annotated[
-        str | None, o.option("--posteriors", "VALUES", "Of one class, or of all.")
-    ] = None,
-    boundaries: Annotated[
-        str | None, o.option("--boundaries", "VALUES", "Or Fisher's threshold.")
-    ] = None,
-    direction: Annotated[
-        str | None, o.option("--direction", "VALUES", "Fisher's w, at any scale.")
-    ] = None,
-    rule: Annotated[
-        Literal["error", "risk"] | None,
-        o.option("--rule", "error|risk", "By default either is accepted."),
-    ] = None,
-    part: Annotated[int | None, o.option("--part", "N", "By default whichever part fits.")] = None,
-    as_json: o.Json = False,
-    *,
-    lang: o.Lang,
-) -> None:
-    """Check your own program's answer, and name the mistake behind a wrong one.
+def _run(*paths: str, json: bool = False, **options: Any) -> int:
+    marks = commands.check(*paths, **options)
+    with language.using(marks.language):
+        show_result(marks, json)
+    return 0 if all(answer.right for answer in marks.answers) else 1
 
-    VALUES are typed, pasted, a file, or - for stdin. Exit status 1 means a wrong answer.
 
-    \b
-    Examples:
-      minrisk check cells --decisions 100000000000110111000101
-      minrisk check study.toml answers/*.txt
-    """
-    from minrisk.inputs.values import whole
-    from minrisk.lab.templates import TEMPLATES, bundled_study
-    from minrisk.report.verdicts import class_table, in_detail
-    from minrisk.study.check import check as judge
-    from minrisk.study.check import unjudged
-
-    bundled = str(study) in TEMPLATES[:-1] and not study.is_file()
-    parts = (bundled_study(str(study)) if bundled else study_from(study, lang)[0]).parts
-    parts = parts if part is None else [parts[whole(part, "--part", 1, len(parts)) - 1]]
-    if rule == "risk" and not any(each.losses for each in parts):
-        raise InputError("--rule risk needs a loss, and the study has none. Add one to it.")
-    typed: dict[Topic, str | None] = {
-        "decisions": decisions,
-        "posteriors": posteriors,
-        "boundaries": boundaries,
-        "direction": direction,
-    }
-    given: list[tuple[str, Topic | None]] = [(text, topic) for topic, text in typed.items() if text]
-    given += [(str(file), None) for file in files or ()]
-    if not given:
-        raise InputError(
-            "Give an answer: a file, --decisions, --posteriors, --boundaries or --direction."
+COMMAND = Command(
+    _run,
+    Message("Check your own program's answer, and name the mistake behind a wrong one."),
+    "STUDY [ANSWER]...",
+    lambda: [
+        o.own(
+            Flag("decisions", "VALUES", Message("Names, or codes such as 0010.")),
+            Flag("posteriors", "VALUES", Message("Of one class, or of all.")),
+            Flag("boundaries", "VALUES", Message("Or Fisher's threshold.")),
+            Flag("direction", "VALUES", Message("Fisher's w, at any scale.")),
+            Flag("rule", "error|risk", Message("By default either is accepted.")),
+            Flag("part", "N", Message("By default whichever part fits."), parse_setting),
+            o.JSON,
         )
-    verdicts: list[dict[str, Any]] = []
-
-    def give_up(name: str, error: InputError, alone: bool) -> None:
-        if alone:
-            raise error
-        note(error)  # One unreadable answer should not stop the marking of a class.
-        verdicts.append(unjudged(name))
-
-    for text, topic in given:
-        try:
-            answers = _answers(text, topic)
-        except InputError as error:
-            give_up(text, error, len(given) == 1)
-            continue
-        for answer in answers:
-            try:
-                verdicts.append(judge(parts, answer, rule))
-            except InputError as error:
-                give_up(answer.name, error, len(given) == len(answers) == 1)
-    if as_json:
-        show_json({"answers": verdicts})
-    elif len(files or ()) > 1 or any(verdict["verdict"] == "unreadable" for verdict in verdicts):
-        show(class_table(verdicts))
-    else:
-        show(*(block for verdict in verdicts for block in in_detail(verdict)))
-    raise Exit(0 if all(verdict["right"] for verdict in verdicts) else 1)
-
-
-def _answers(text: str, topic: "Topic | None") -> list["Answer"]:
-    import os
-    import re
-    import sys
-
-    from minrisk.io.answer_file import parse_answers, read_answers
-    from minrisk.io.chunks import decode
-
-    if text == "-":
-        return parse_answers("stdin", decode(sys.stdin.buffer.read(), "stdin"), topic)
-    # Path.exists raises on text that is too long for a name.
-    if os.path.exists(text) or re.search(r"\.[a-z]{3,7}$", text):  # noqa: PTH110
-        return read_answers(Path(text), topic)
-    return parse_answers(f"--{topic}" if topic else "The answer", text, topic)
+    ],
+    ["check cells --decisions 100000000000110111000101", "check study.toml answers/*.txt"],
+    Message(
+        "STUDY is a study file, or a lab by its name in 'init'. VALUES are typed, pasted, a file, or - for standard input. Exit status 1 means a wrong answer."
+    ),
+    takes_lang=True,
+)

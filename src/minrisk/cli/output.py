@@ -3,12 +3,11 @@
 import re
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from minrisk.errors import InputError, Notice
 from minrisk.language import tr
+from minrisk.messages import InputError, Message
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,16 +22,9 @@ def _printable(text: object) -> str:
     return _CONTROL.sub("?", str(text))
 
 
-def note(*messages: object) -> None:
+def note(message: object) -> None:
     """Tell the user something that is not a result."""
-    for message in messages:
-        text = message.translated() if isinstance(message, Notice) else message
-        print(_printable(text), file=sys.stderr)
-
-
-def wrote(path: Path) -> None:
-    """Say that a file is finished."""
-    note(tr("Wrote {path}", path=path))
+    print(_printable(message.text() if isinstance(message, Message) else message), file=sys.stderr)
 
 
 def show(*blocks: "Table | Heading | str") -> None:
@@ -69,18 +61,28 @@ def show(*blocks: "Table | Heading | str") -> None:
         console.print()
 
 
-def show_json(record: Any) -> None:
-    """Print a record as UTF-8 JSON, with null for infinity and NaN."""
+def show_json(result: object) -> None:
+    """Print a typed result as UTF-8 JSON, with null for infinity and NaN."""
     import msgspec
 
+    from minrisk.results import as_json
+
     sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(record)) + b"\n")
+    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(as_json(result))) + b"\n")
     sys.stdout.flush()
+
+
+def show_result(result: object, json: bool) -> None:
+    """Print a command's result as JSON or as tables."""
+    if json:
+        show_json(result)
+    else:
+        show(*blocks_of(result))
 
 
 def show_frames(frames: Iterable["pl.DataFrame"]) -> None:
     """Print batches of rows: as a table on a terminal, and as CSV into a pipe."""
-    from minrisk.io.writing import csv_chunks
+    from minrisk.io.tables.writing import csv_chunks
     from minrisk.report.blocks import Table
     from minrisk.report.tables import cut
 
@@ -96,7 +98,11 @@ def show_frames(frames: Iterable["pl.DataFrame"]) -> None:
         except UnicodeEncodeError:
             # Replacing the characters that the code page lacks would lose data.
             if i:
-                raise InputError(f"{encoding} cannot hold these rows. Save them with -o.") from None
+                raise InputError(
+                    "{encoding} cannot hold these rows.",
+                    "Save them with `output`.",
+                    encoding=encoding,
+                ) from None
             content, encoding = text.encode("utf-8-sig"), "utf-8"
         sys.stdout.buffer.write(content)
     sys.stdout.flush()
@@ -115,33 +121,3 @@ def progress(steps: Iterable[Any], total: int | None) -> Iterator[Any]:
                 console=Console(stderr=True), transient=True, redirect_stdout=False
             ) as bar:
                 yield from bar.track(remaining, total, done, description=tr("Working"))
-
-
-def keep_inputs(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    """Refuse to write over an input."""
-    existing = [path for path in inputs if path and path.exists()]
-    for output in filter(None, outputs):
-        if output.exists() and any(map(output.samefile, existing)):
-            raise InputError(f"{output} is also an input. Choose another name for the output.")
-
-
-def keep_data(output: Path | None) -> None:
-    """Refuse to save a model over a file that is not one, or under a table's name."""
-    from minrisk.io.model_file import is_model
-
-    if output is None:
-        return
-    taken = output.is_file() and output.stat().st_size and not is_model(output)
-    if taken or output.suffix.lower() in (".csv", ".tsv", ".xlsx", ".docx", ".html", ".pdf"):
-        raise InputError(
-            f"-o saves a model here, and {output} is not a model file. Use a name like model.json."
-        )
-
-
-def save_figures(folder: Path, drawings: Mapping[str, Any]) -> None:
-    """Write each drawn axes as `folder`/name.png."""
-    from minrisk import plots
-
-    for name, ax in drawings.items():
-        plots.save(ax, folder / f"{name}.png")
-        wrote(folder / f"{name}.png")

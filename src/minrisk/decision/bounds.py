@@ -9,10 +9,9 @@ import numpy as np
 
 from minrisk.decision.model import BayesModel
 from minrisk.densities.gaussian import Gaussian
-from minrisk.errors import InputError, listed
 from minrisk.inputs.labels import Label, position
+from minrisk.messages import InputError, listed
 from minrisk.numerics import Array
-from minrisk.numerics.blocks import each_block
 from minrisk.numerics.covariance import Covariance
 
 
@@ -47,29 +46,22 @@ def chernoff(model: BayesModel, classes: Sequence[Label] | None = None) -> Bound
 
 def mahalanobis(model: BayesModel, X: Any) -> Array:
     """The distance (not squared) of each row from each Gaussian class, as (n, K)."""
-    gaussians, rows = _gaussians(model), model.schema.rows(X)
-    model.schema.refuse_infinity(rows)
-    squares = np.empty((len(gaussians), rows.shape[0]))
-
-    def work(span: slice) -> None:
-        block = np.asarray(rows[span], dtype=np.float64)
-        squares[:, span] = [g.measure(block).distance for g in gaussians]
-
-    each_block(work, rows.shape[0], model.scorer.step)
-    return np.sqrt(squares).T
+    parts = _gaussians(model)
+    return np.sqrt(
+        model.each_block(X, lambda block: [g.measure(block).distance for g in parts], len(parts))
+    )
 
 
-def _gaussians(model: BayesModel) -> list[Gaussian]:
-    gaussians = [part for part in model.parts if isinstance(part, Gaussian)]
-    if len(gaussians) < len(model.parts):
-        raise InputError("This needs Gaussian classes. Fit the density 'qda', 'lda' or 'naive'.")
+def _gaussians(model: BayesModel) -> tuple[Gaussian, ...]:
+    if not (gaussians := model.source.gaussians):
+        raise InputError("This needs Gaussian classes.", "Fit the density 'qda', 'lda' or 'naive'.")
     return gaussians
 
 
 def _bound_function(model: BayesModel, classes: Sequence[Label] | None) -> Callable[[float], Bound]:
     pair = [position(label, model.classes, "classes") for label in classes or model.classes]
     if len(set(pair)) != 2 or len(pair) != 2:
-        raise InputError(f"Name two of {listed(model.classes)} with classes=.")
+        raise InputError("Name two of {classes} with `classes`.", classes=listed(model.classes))
     a, b = (_gaussians(model)[k] for k in pair)
     p, q = model.priors[pair] / model.priors[pair].sum()
 

@@ -10,11 +10,11 @@ import numpy as np
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel, bayes_model
-from minrisk.decision.policy import Policy, Threshold, positive_index
-from minrisk.decision.rates import rate_function
+from minrisk.decision.policy import Policy, TunedCut, positive_index
 from minrisk.decision.regions import Region
+from minrisk.decision.risk import risk_function
 from minrisk.decision.rule import Rule
-from minrisk.inputs.labels import Label
+from minrisk.inputs.labels import Label, named
 from minrisk.inputs.values import number
 from minrisk.numerics import Array
 from minrisk.numerics.logs import softmax
@@ -23,21 +23,20 @@ from minrisk.numerics.logs import softmax
 @dataclass(frozen=True)
 class _Criterion:
     model: BayesModel
-    loss: Loss | None
     confusion: Array
     tolerance: float
 
     def decide(self, X: Any) -> Array:
         """The action for each row."""
-        return self.model.decide(X, self.loss)
+        return self.model.decide(X)
 
     def regions(self) -> list[Region]:
         """One feature: the decision intervals."""
-        return self.model.regions(self.loss)
+        return self.model.regions()
 
     def rule(self) -> Rule:
         """The rule written out."""
-        return self.model.rule(self.loss)
+        return self.model.rule()
 
 
 @dataclass(frozen=True)
@@ -67,39 +66,39 @@ def neyman_pearson(model: BayesModel, *, positive: Label, false_alarm_rate: floa
     The rule is never randomised, so discrete densities may stay below that rate.
     """
     model = bayes_model(model)
-    k = positive_index(model.classes, positive, "neyman_pearson")
+    k = positive_index(model.classes, positive, "false_alarm_rate")
     cap = number(false_alarm_rate, "false_alarm_rate", 0, 1, ends=False)
-    rates = rate_function(model.parts)
+    rates = risk_function(model.source)
 
     def excess(log_ratio: float) -> float:
-        policy = Policy(model.classes, model.priors, None, Threshold(model.classes[k], log_ratio))
+        policy = Policy(model.classes, model.priors, None, TunedCut(model.classes[k], log_ratio))
         return float(rates(policy).confusion[1 - k, k] - cap)
 
-    threshold = Threshold(model.classes[k], _falls_to_zero(excess, reach=1e15))
-    priors = dict(zip(model.classes, model.priors, strict=True))
-    tuned = BayesModel(
-        model.densities, priors, features=model.schema, training=model.training, threshold=threshold
-    )
-    confusion, tolerance, _ = rates(tuned.policy())
-    errors = float(confusion[1 - k, k]), float(confusion[k, 1 - k])
-    return NeymanPearson(tuned, None, confusion, tolerance, threshold.log_ratio, *errors)
+    cut = TunedCut(model.classes[k], _falls_to_zero(excess, reach=1e15))
+    policy = Policy(model.classes, model.priors, None, cut)
+    tuned, exact = BayesModel.of(model.source, model.schema, policy, model.training), rates(policy)
+    errors = float(exact.confusion[1 - k, k]), float(exact.confusion[k, 1 - k])
+    return NeymanPearson(tuned, exact.confusion, exact.tolerance, cut.log_ratio, *errors)
 
 
 def minimax(model: BayesModel, loss: Loss | None = None) -> Minimax:
     """The rule whose risk is least under the worst priors."""
     model = bayes_model(model)
-    rates, costs = rate_function(model.parts), model.policy(loss).costs
+    rates, loss = risk_function(model.source), loss or model.loss
 
     def class_risks(priors: Array) -> Array:
-        return (rates(Policy(model.classes, priors, loss)).confusion * costs.T).sum(axis=1)
+        policy = Policy(model.classes, priors, loss)
+        return policy.class_risks(rates(policy).confusion)
 
     if len(model.classes) == 2:
         priors = _equaliser(class_risks)
     else:
         priors = _least_favourable(class_risks, len(model.classes))
-    worst = model.with_priors(dict(zip(model.classes, priors, strict=True)))
-    confusion, tolerance, _ = rates(worst.policy(loss))
-    return Minimax(worst, loss, confusion, tolerance, priors, float(class_risks(priors).max()))
+    worst = model.with_priors(named(model.classes, priors)).with_loss(loss)
+    exact = rates(worst.policy())
+    return Minimax(
+        worst, exact.confusion, exact.tolerance, priors, float(class_risks(priors).max())
+    )
 
 
 def _falls_to_zero(f: Callable[[float], float], reach: float) -> float:

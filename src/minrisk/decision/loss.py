@@ -6,16 +6,18 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from minrisk.errors import InputError, listed, one_of
 from minrisk.inputs.labels import Label, by_class, find, label_array, plain, position
 from minrisk.inputs.values import finite_array, number
+from minrisk.messages import InputError, Message, listed, one_of
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.logs import first_best
+from minrisk.storage import Storable
 
 REJECT = "reject"
+_TABLE = Message("The loss table")
 
 
-class Loss:
+class Loss(Storable, kind="loss"):
     """What each action costs under each true class.
 
     Parameters
@@ -34,8 +36,8 @@ class Loss:
     def __init__(self, *, decide: Mapping[Label, Mapping[Label, float] | float]) -> None:
         if not isinstance(decide, Mapping) or not decide:
             raise InputError(
-                "decide must map each action to its costs, as in {action: {truth: cost}}. "
-                "For a matrix, use Loss.from_matrix."
+                "decide must map each action to its costs, as in {{action: {{truth: cost}}}}.",
+                "For a matrix, use Loss.from_matrix.",
             )
         self._costs = {plain(action): _costs(action, row) for action, row in decide.items()}
         self._tables: dict[tuple[Label, ...], Array] = {}
@@ -47,7 +49,11 @@ class Loss:
     def binary(cls, *, positive: Label, negative: Label, miss: float, false_alarm: float) -> Self:
         """A `miss` decides negative on a positive; a `false_alarm` does the opposite."""
         if positive == negative:
-            raise InputError(f"positive and negative are both {positive!r}. Name two classes.")
+            raise InputError(
+                "positive and negative are both {positive!r}.",
+                "Name two classes.",
+                positive=positive,
+            )
         miss, false_alarm = number(miss, "miss", 0), number(false_alarm, "false_alarm", 0)
         loss = cls(
             decide={
@@ -61,7 +67,7 @@ class Loss:
     @classmethod
     def from_threshold(cls, log_odds: float, *, positive: Label, negative: Label) -> Self:
         """The loss under which `positive` is decided where its log odds exceed this value."""
-        miss = math.exp(-number(log_odds, "The threshold", -700, 700))
+        miss = math.exp(-number(log_odds, "log_odds", -700, 700))
         return cls.binary(positive=positive, negative=negative, miss=miss, false_alarm=1)
 
     @classmethod
@@ -87,13 +93,17 @@ class Loss:
         classes = list(classes)
         actions = classes if actions is None else list(actions)
         if len(set(classes)) < len(classes) or len(set(actions)) < len(actions):
-            raise InputError("A class or an action is named twice. Name each once.")
-        table = finite_array(M, "The loss matrix")
+            raise InputError("A class or an action is named twice.", "Name each once.")
+        table = finite_array(M, Message("The loss matrix"))
         table = table if rows == "decision" else table.T
         if table.shape != (len(actions), len(classes)):
             raise InputError(
-                f"The loss matrix has shape {np.shape(M)}, but there are {len(actions)} actions "
-                f"and {len(classes)} classes. Name any extra actions with actions=."
+                "The loss matrix has shape {m}, but there are {count} actions and {other_count} "
+                "classes.",
+                "Name any extra actions with `actions`.",
+                m=np.shape(M),
+                count=len(actions),
+                other_count=len(classes),
             )
         axes = ("index", "columns") if rows == "decision" else ("columns", "index")
         table = table[np.ix_(_order(M, axes[0], actions), _order(M, axes[1], classes))]
@@ -119,11 +129,15 @@ class Loss:
     def with_reject(self, cost: float) -> Self:
         """This table plus the action "reject", which costs the same whatever the truth."""
         if REJECT in self._costs:
-            raise InputError(f"The loss table already has an action called {REJECT!r}.")
+            raise InputError(
+                "The loss table already has an action called {reject!r}.", reject=REJECT
+            )
         # Negative costs are gains, which make sense only in a table that has others.
         rows = (row.values() if isinstance(row, dict) else [row] for row in self._costs.values())
         low = -math.inf if any(c < 0 for row in rows for c in row) else 0
-        loss = type(self)(decide={**self._costs, REJECT: number(cost, "The reject cost", low)})
+        loss = type(self)(
+            decide={**self._costs, REJECT: number(cost, Message("The reject cost"), low)}
+        )
         loss._positive = self._positive
         return loss
 
@@ -139,11 +153,13 @@ class Loss:
         if not isinstance(given, dict):
             return [given] * len(classes)
         costs = {find(action, classes): 0.0}
-        costs |= {position(truth, classes, "The loss table"): c for truth, c in given.items()}
+        costs |= {position(truth, classes, _TABLE): c for truth, c in given.items()}
         if absent := [label for k, label in enumerate(classes) if k not in costs]:
             raise InputError(
-                f"The loss table has no cost for deciding {action!r} when the truth is "
-                f"{listed(absent)}. Only the cost of a right decision may be left out."
+                "The loss table has no cost for deciding {action!r} when the truth is {absent}.",
+                "Only the cost of a right decision may be left out.",
+                action=action,
+                absent=listed(absent),
             )
         return [costs[k] for k in range(len(classes))]
 
@@ -159,6 +175,18 @@ class Loss:
         """The table as the `decide` argument that makes it."""
         return {a: dict(row) if isinstance(row, dict) else row for a, row in self._costs.items()}
 
+    def state(self) -> dict[str, Any]:
+        # Pairs, because JSON would turn labels that are keys into text.
+        rows = [list(r.items()) if isinstance(r, dict) else r for r in self._costs.values()]
+        return {"actions": self.actions, "rows": rows, "positive": self._positive}
+
+    @classmethod
+    def restore(cls, actions: Any, rows: Any, positive: Label) -> Self:
+        costs = (dict(row) if isinstance(row, list) else row for row in rows)
+        loss = cls(decide=dict(zip(actions, costs, strict=True)))
+        loss._positive = positive
+        return loss
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Loss) and (self.actions, self._costs) == (
             other.actions,
@@ -170,38 +198,6 @@ class Loss:
 
     def __repr__(self) -> str:
         return f"Loss(decide={self._costs!r})"
-
-
-def stated_loss(
-    classes: Sequence[Label],
-    table: Loss | None,
-    positive: Label,
-    miss: float | None,
-    false_alarm: float | None,
-    reject: float | None,
-) -> Loss | None:
-    """The loss that options or a study's keys describe; None for minimum error."""
-    if (miss, false_alarm) != (None, None):
-        if table is not None:
-            raise InputError(
-                "Give a loss table, or the costs of a miss and a false alarm; not both."
-            )
-        if positive is None or miss is None or false_alarm is None:
-            raise InputError(
-                "The positive class and the costs of a miss and a false alarm go together. "
-                "Give all three."
-            )
-        if miss == false_alarm == 0:
-            raise InputError("Both costs are 0, so no decision is better. Make one above 0.")
-        if len(classes) != 2:
-            raise InputError(f"There are {len(classes)} classes, not two. Give a whole loss table.")
-        k = position(positive, classes, "positive")
-        table = Loss.binary(
-            positive=classes[k], negative=classes[1 - k], miss=miss, false_alarm=false_alarm
-        )
-    if table is not None:
-        table.matrix(classes)
-    return table if reject is None else (table or Loss.zero_one(classes)).with_reject(reject)
 
 
 def gains(matrix: Array) -> Array:
@@ -221,8 +217,10 @@ def checked_loss(loss: object) -> Loss:
     """Refuse a bare matrix or mapping where a `Loss` belongs."""
     if not isinstance(loss, Loss):
         raise InputError(
-            f"loss must be a Loss, not a {type(loss).__name__}. Use Loss.binary(...), "
-            "Loss(decide=...) or Loss.from_matrix(...), which name both axes."
+            "loss must be a Loss, not a {kind}.",
+            "Use Loss.binary(...), Loss(`decide`...) or Loss.from_matrix(...), which name "
+            "both axes.",
+            kind=type(loss).__name__,
         )
     return loss
 
@@ -233,29 +231,40 @@ def _order(M: Any, axis: str, labels: Sequence[Label]) -> list[int]:
     names = list(getattr(M, axis, ())) if hasattr(M, "columns") else []
     if names == places or all(find(name, labels) is None for name in names):
         return places
-    return by_class(dict(zip(names, places, strict=True)), labels, f"The loss matrix's {axis}")
+    return by_class(
+        dict(zip(names, places, strict=True)),
+        labels,
+        Message("The loss matrix's {axis}", axis=axis),
+    )
 
 
 def _costs(action: Label, row: Any) -> dict[Label, float] | float:
-    name = f"The cost of deciding {action!r}"
+    name = Message("A cost of deciding {action!r}", action=action)
     if isinstance(row, Mapping):
-        return {plain(truth): number(c, f"{name} on {truth!r}") for truth, c in row.items()}
+        return {plain(truth): number(cost, name) for truth, cost in row.items()}
     return number(row, name)
 
 
 def probabilities(P: Any, classes: Sequence[Label]) -> Array:
     """Any classifier's probabilities, checked, as (n, K) in the order of `classes`."""
     names = list(getattr(P, "columns", ()))
-    table = np.atleast_2d(finite_array(P, "P"))
+    table = np.atleast_2d(finite_array(P, Message("P")))
     if table.ndim != 2 or table.shape[1] != len(classes):
-        raise InputError(f"P has shape {table.shape}. Give a column for each of {listed(classes)}.")
+        raise InputError(
+            "P has shape {shape}.",
+            "Give a column for each of {classes}.",
+            shape=table.shape,
+            classes=listed(classes),
+        )
     order = [find(label, names) for label in classes]
     if None not in order:
         table = table[:, np.array(order)]
     bad = (table < 0).any(axis=1) | (np.abs(table.sum(axis=1) - 1) > 1e-3)
     if bad.any():
         raise InputError(
-            f"Row {bad.argmax() + 1} of P is {table[bad.argmax()].tolist()}. Give probabilities, "
-            "which are 0 or more and sum to 1, and not scores."
+            "Row {bad} of P is {table}.",
+            "Give probabilities, which are 0 or more and sum to 1, and not scores.",
+            bad=bad.argmax() + 1,
+            table=table[bad.argmax()].tolist(),
         )
     return table

@@ -8,25 +8,31 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.decision.loss import Loss, checked_loss, gains, least_risk
-from minrisk.errors import InputError, listed
 from minrisk.inputs.labels import Label, find, label_array, position
+from minrisk.messages import InputError, listed, setting
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best, softmax
+from minrisk.storage import Storable
 
 
 @dataclass(frozen=True)
-class Threshold:
+class TunedCut(Storable, kind="cut"):
     """Decide `positive` where log p(x | positive) - log p(x | other) exceeds `log_ratio`."""
 
     positive: Label
     log_ratio: float
 
+    def __post_init__(self) -> None:
+        if math.isnan(self.log_ratio):
+            raise InputError("The threshold is NaN.", "Give a number.")
+
 
 class Policy:
     """Turns (K, m) log densities into actions, under priors and a loss.
 
-    With no loss the actions are the classes and every error costs 1. A `threshold` then
-    takes the place of the priors.
+    With no loss the actions are the classes and every error costs 1. With a tuned `cut`, that
+    picks the class, and the loss only names and prices the action. `bias` is what deciding adds
+    to the log densities: the log priors, or the cut.
     """
 
     def __init__(
@@ -34,20 +40,51 @@ class Policy:
         classes: tuple[Label, ...],
         priors: Array,
         loss: Loss | None = None,
-        threshold: Threshold | None = None,
+        cut: TunedCut | None = None,
     ) -> None:
-        self.classes, self.priors, self.loss = classes, priors, loss
+        self.classes, self.priors, self.loss, self.cut = classes, priors, loss, cut
         self.actions = classes if loss is None else checked_loss(loss).actions
         self.names = label_array(self.actions)
         with np.errstate(divide="ignore"):
-            self.log_priors = np.log(priors)[:, None]
+            self.bias = self.log_priors = np.log(priors)[:, None]
         if loss is not None:
             self.gains = gains(self.costs)
-        elif threshold is not None:
+        if cut is not None:
             # The shift goes to whichever side keeps an infinite threshold at -inf.
-            k = classes.index(threshold.positive)
-            self.log_priors = np.zeros((2, 1))
-            self.log_priors[k if threshold.log_ratio > 0 else 1 - k] = -abs(threshold.log_ratio)
+            k = classes.index(cut.positive)
+            self.bias = np.zeros((2, 1))
+            self.bias[k if cut.log_ratio > 0 else 1 - k] = -abs(cut.log_ratio)
+
+    @cached_property
+    def plain(self) -> "Policy":
+        """The minimum-error policy of the same priors."""
+        return Policy(self.classes, self.priors)
+
+    @cached_property
+    def suited(self) -> Array:
+        """(K,): the action that names each class, or else the cheapest one for it."""
+        if self.loss is None:
+            return np.arange(len(self.classes))
+        return np.where(
+            self.right.any(axis=1), self.right.argmax(axis=1), self.costs.argmin(axis=0)
+        )
+
+    def positive(self, named: Label = None) -> int | None:
+        """Which of two classes can be missed: the one named, the loss's, the cut's or the rarer."""
+        stated = (named, self.loss and self.loss.positive, self.cut and self.cut.positive)
+        for label in stated:
+            if label is not None:
+                return positive_index(self.classes, label)
+        return self.rarest if len(self.classes) == 2 else None
+
+    @property
+    def rarest(self) -> int:
+        """The class of least prior; the last of equals."""
+        return len(self.priors) - 1 - int(self.priors[::-1].argmin())
+
+    def class_risks(self, rates: Array) -> Array:
+        """(K,): the mean cost in each class, given P(action | class) as (K, A)."""
+        return (rates * self.costs.T).sum(axis=1)
 
     @cached_property
     def costs(self) -> Array:
@@ -69,20 +106,27 @@ class Policy:
         return self.right.any(axis=0) - self.right
 
     def choose(self, log_densities: Array) -> Array:
-        """The index of the action for each column. `log_densities` is overwritten."""
-        log_densities += self.log_priors
-        return self.choose_joint(log_densities)
+        """The index of the action for each column."""
+        return self.choose_joint(log_densities + self.bias)
 
-    def choose_joint(self, log_joint: Array) -> Array:
-        """`choose`, for scores that already hold `log_priors`."""
+    def choose_joint(self, biased: Array) -> Array:
+        """`choose`, for scores that already hold `bias`. They are overwritten."""
         if self.loss is None:
-            return first_best(log_joint)
-        return least_risk(self.gains, softmax(log_joint))
+            return first_best(biased)
+        if self.cut is not None:
+            return self.suited[first_best(biased)]
+        return least_risk(self.gains, softmax(biased))
+
+    def risks(self, log_joint: Array, out: Array) -> None:
+        """Put the (A, m) conditional risks into `out`. `log_joint` is overwritten."""
+        out[:] = self.costs @ softmax(log_joint)
 
     def ladder(self) -> tuple[list[int], list[float]]:
         """Two classes: the actions in use as log p(x|ω1)/p(x|ω2) rises, and the steps between."""
         first, second = self.costs.T
-        shift = float(self.log_priors[1, 0] - self.log_priors[0, 0])
+        shift = float(self.bias[1, 0] - self.bias[0, 0])
+        if self.cut is not None:
+            return self.suited[::-1].tolist(), [shift]
         rungs, steps = [int(np.lexsort((first, second))[0])], []
         # Walk the lower envelope of the actions' risks, from certain ω2 to certain ω1.
         while len(better := np.flatnonzero(first < first[rungs[-1]])):
@@ -93,8 +137,13 @@ class Policy:
         return rungs, steps
 
 
-def positive_index(classes: Sequence[Label], positive: Label, what: str) -> int:
-    """The index of the positive class of a two-class job called `what`."""
+def positive_index(classes: Sequence[Label], positive: Label, what: str = "positive") -> int:
+    """The index of the positive class, for a job or a setting `what` that needs two classes."""
     if len(classes) != 2:
-        raise InputError(f"{what} needs two classes, but there are {listed(classes)}.")
+        raise InputError(
+            "{what} needs two classes, but there are {classes}.",
+            "Leave it out, or merge the classes into two.",
+            what=setting(what),
+            classes=listed(classes),
+        )
     return position(positive, classes, "positive")

@@ -9,10 +9,10 @@ import numpy as np
 
 from minrisk.decision.loss import gains
 from minrisk.decision.policy import Policy
-from minrisk.densities.base import Density, scorer_for
+from minrisk.decision.source import Source
 from minrisk.densities.gaussian import Gaussian
-from minrisk.errors import InputError
 from minrisk.inputs.labels import Label
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import each_block
 from minrisk.numerics.logs import TIE, softmax
@@ -28,31 +28,33 @@ class Region(NamedTuple):
     action: Label
 
 
-def regions(densities: Sequence[Density], policy: Policy) -> list[Region]:
+def regions(source: Source, policy: Policy) -> list[Region]:
     """The intervals of each action, from -inf to inf."""
-    edges, actions = partition(densities, policy)
+    edges, actions = partition(source, policy)
     pieces = zip(pairwise(edges.tolist()), actions, strict=True)
     return [Region(low, high, policy.actions[a]) for (low, high), a in pieces]
 
 
-def partition(densities: Sequence[Density], policy: Policy) -> tuple[Array, Array]:
+def partition(source: Source, policy: Policy) -> tuple[Array, Array]:
     """The edges of the intervals, with ±inf, and the index of the action between each pair."""
-    if densities[0].size != 1:
+    if source.size != 1:
         raise InputError(
-            f"Decision intervals need one feature, and this model has {densities[0].size}. "
-            "Use model.rule() for the boundary's equation."
+            "Decision intervals need one feature, and this model has {size}.",
+            "Use model.rule() for the boundary's equation.",
+            size=source.size,
         )
-    line = _Line(densities, policy)
-    gaussians = [d for d in densities if isinstance(d, Gaussian) and d.covariance.rank]
-    if len(gaussians) == len(densities) and (len(densities) == 2 or policy.loss is None):
+    line = _Line(source, policy)
+    gaussians = source.gaussians
+    regular = gaussians and all(g.covariance.rank for g in gaussians)
+    if regular and (len(gaussians) == 2 or policy.loss is None):
         cuts = np.unique(_gaussian_cuts(gaussians, policy))
         known = cuts if len(cuts) else gaussians[0].mean
         reach = np.ptp(known) + max(g.sd[0] for g in gaussians) + 1e-9 * np.abs(known).max()
         inner = [[known[0] - reach], (cuts[:-1] + cuts[1:]) / 2, cuts[-1:] + reach]
         actions = line.actions(np.concatenate(inner))
     else:
-        cuts, actions = _search(line, np.concatenate([d.landmarks() for d in densities]))
-        cuts = np.floor(cuts) + 0.5 if line.discrete else cuts
+        cuts, actions = _search(line, source.landmarks())
+        cuts = np.floor(cuts) + 0.5 if source.discrete else cuts
     changes = actions[:-1] != actions[1:]
     edges = np.concatenate([[-np.inf], cuts[changes], [np.inf]])
     return edges, actions[np.concatenate([[True], changes])]
@@ -78,7 +80,7 @@ def _gaussian_cuts(gaussians: Sequence[Gaussian], policy: Policy) -> list[float]
     if len(gaussians) == 2:
         a, b = gaussians
         return [x for level in policy.ladder()[1] for x in log_ratio_roots(a, b, level)]
-    weighted = zip(gaussians, policy.log_priors[:, 0].tolist(), strict=True)
+    weighted = zip(gaussians, policy.bias[:, 0].tolist(), strict=True)
     pairs = combinations(weighted, 2)
     return [x for (a, p), (b, q) in pairs for x in log_ratio_roots(a, b, q - p)]
 
@@ -86,25 +88,20 @@ def _gaussian_cuts(gaussians: Sequence[Gaussian], policy: Policy) -> list[float]
 class _Line:
     """The decision, and how narrowly it is made, at points of the line."""
 
-    def __init__(self, densities: Sequence[Density], policy: Policy) -> None:
-        self.scorer, self.policy, self.discrete = (
-            scorer_for(densities),
-            policy,
-            densities[0].discrete,
-        )
-        self.silent = densities[0].silent_outside
+    def __init__(self, source: Source, policy: Policy) -> None:
+        self.source, self.policy = source, policy
 
     def _each(self, x: Array, measure: Callable[[Array], Array], dtype: type) -> Array:
-        points = (np.floor(x + 0.5) if self.discrete else x).reshape(-1, 1)
+        points = (np.floor(x + 0.5) if self.source.discrete else x).reshape(-1, 1)
         out: Array = np.empty(len(points), dtype)
 
         def work(span: slice) -> None:
-            scores = np.minimum(self.scorer.exact(points[span]), 1e300)
-            if self.silent:
+            scores = np.minimum(self.source.exact(points[span]), 1e300)
+            if self.source.silent_outside:
                 scores[:, np.isneginf(scores).all(axis=0)] = 0
-            out[span] = measure(scores + self.policy.log_priors)
+            out[span] = measure(scores + self.policy.bias)
 
-        each_block(work, len(out), self.scorer.step)
+        each_block(work, len(out), self.source.step)
         return out.reshape(x.shape)
 
     def actions(self, x: Array) -> Array:

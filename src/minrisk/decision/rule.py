@@ -9,7 +9,6 @@ import numpy as np
 
 from minrisk.decision.formula import Polynomial, latex_text, numeral, set_off, without_rounding
 from minrisk.decision.policy import Policy
-from minrisk.densities.base import Density
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label
 from minrisk.language import tr
@@ -88,7 +87,7 @@ class Rule:
         logs = self.log_densities
         if logs and not any((g - logs[0]).quadratic.any() for g in logs):
             logs = tuple(replace(g, quadratic=np.zeros_like(g.quadratic)) for g in logs)
-        parts = zip(self.policy.classes, logs, self.policy.log_priors[:, 0], strict=False)
+        parts = zip(self.policy.classes, logs, self.policy.bias[:, 0], strict=False)
         return {label: g.plus(log_prior) for label, g, log_prior in parts}
 
     @property
@@ -196,10 +195,9 @@ def _short(g: Polynomial) -> bool:
     return bool(np.count_nonzero(np.triu(g.quadratic)) + np.count_nonzero(g.linear) < _MOST_TERMS)
 
 
-def write_rule(densities: Sequence[Density], features: tuple[str, ...], policy: Policy) -> Rule:
-    """The rule of `policy`, with coefficients if every density is Gaussian."""
-    gaussians = [density for density in densities if isinstance(density, Gaussian)]
-    if not gaussians or len(gaussians) < len(densities):
+def write_rule(gaussians: Sequence[Gaussian], features: tuple[str, ...], policy: Policy) -> Rule:
+    """The rule of `policy`, with coefficients if the classes are `gaussians`."""
+    if not gaussians:
         return Rule(policy, features, ())
     # Coefficients of data far from 0 cancel, so they need more digits to mean the same.
     reach = max(float(np.abs(g.covariance.whiten(g.mean)).max()) for g in gaussians)

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from minrisk.errors import InputError
 from minrisk.inputs.matrix import Schema
 from minrisk.inputs.values import whole
+from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, each_block
+from minrisk.storage import Storable
 
 
 class Scorer:
@@ -45,7 +46,7 @@ class Scorer:
         return np.array([density.score(block) for density in self.densities])
 
 
-class Density(ABC):
+class Density(Storable, ABC):
     """A class-conditional density p(x | class)."""
 
     size: int
@@ -99,23 +100,27 @@ class Density(ABC):
 
     def from_uniform(self, uniform: Array) -> Array:
         """Turn rows of uniform numbers into rows from this density."""
-        raise self._lacks("cannot be sampled")
+        raise lacks(self, Message("sampling"))
 
     def mass(self, edges: Array) -> Array:
         """One feature: the probability between each pair of neighbouring `edges`."""
-        raise self._lacks("has no distribution function")
+        raise lacks(self, Message("exact rates"))
 
     def landmarks(self) -> Array:
         """One feature: points close enough together to follow every bend of the density."""
-        raise self._lacks("has no decision intervals")
+        raise lacks(self, Message("decision intervals"))
 
     @classmethod
     def scorer(cls, densities: Sequence[Self]) -> Scorer:
         """The fastest safe way to score these densities together."""
         return Scorer(densities)
 
-    def _lacks(self, what: str) -> InputError:
-        return InputError(f"{self!r} {what}. Use another density for this.")
+
+def lacks(owner: object, what: Message) -> InputError:
+    """The error for something that a density or another source cannot give."""
+    return InputError(
+        "{owner!r} does not allow {what}.", "Use another density for this.", owner=owner, what=what
+    )
 
 
 def scorer_for(densities: Sequence[Density]) -> Scorer:

@@ -1,7 +1,7 @@
 """Categorical columns beside numeric ones."""
 
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from minrisk.densities.base import Density, Scorer, pick, scorer_for
 from minrisk.numerics import Array, frozen
 
 
-class Categorical(Density):
+class Categorical(Density, kind="categorical"):
     """Independent categorical columns, times a `numeric` density over the other columns.
 
     `probabilities` maps a column's position to the probability of each of its categories, which
@@ -22,6 +22,17 @@ class Categorical(Density):
         self.size = len(probabilities) + (numeric.size if numeric else 0)
         self.others = [j for j in range(self.size) if j not in probabilities]
         self.silent_outside = bool(numeric and numeric.silent_outside)
+
+    def state(self) -> dict[str, Any]:
+        return {"probabilities": self.probabilities, "numeric": self.numeric}
+
+    @classmethod
+    def restore(cls, probabilities: Mapping[str, Any], numeric: Density | None = None) -> Self:
+        density = cls({int(j): p for j, p in probabilities.items()}, numeric)
+        for j, p in density.probabilities.items():
+            if not (0 <= j < density.size and (p >= 0).all() and abs(p.sum() - 1) <= 1e-6):
+                raise ValueError("probabilities")
+        return density
 
     def categories_score(self, block: Array) -> Array:
         """The log probability of each row's categories; a gap counts as 1."""

@@ -7,60 +7,87 @@ import numpy as np
 
 from minrisk.densities.base import Density, mass_from_tails, standard_grid
 from minrisk.densities.gaussian import Gaussian
-from minrisk.errors import InputError
+from minrisk.messages import InputError
 from minrisk.numerics import Array
+from minrisk.storage import cannot_save
 
 
-def as_density(source: Any, label: object, size: int | None = None) -> Density:
-    """Adapt `source`. SciPy's normal distributions become `Gaussian`, and gain its formulas."""
-    if isinstance(source, Density):
-        return source
-    if hasattr(source, "freeze") or not (hasattr(source, "logpdf") or hasattr(source, "logpmf")):
+def as_density(distribution: Any, label: object, size: int | None = None) -> Density:
+    """Adapt `distribution`. SciPy's normal distributions become `Gaussian`, and gain its formulas."""
+    if isinstance(distribution, Density):
+        return distribution
+    if hasattr(distribution, "freeze") or not (
+        hasattr(distribution, "logpdf") or hasattr(distribution, "logpmf")
+    ):
         raise InputError(
-            f"The density of {label!r} is a {type(source).__name__}. Pass Gaussian(mean, var=...), "
-            "a SciPy distribution with its parameters, or any object with a logpdf method."
+            "The density of {label!r} is a {kind}.",
+            "Pass Gaussian(mean, `var`...), a SciPy distribution with its parameters, or any "
+            "object with a logpdf method.",
+            label=label,
+            kind=type(distribution).__name__,
         )
-    if type(source).__module__.startswith("scipy."):
+    if type(distribution).__module__.startswith("scipy."):
         # SciPy accepts impossible parameters, and then answers NaN to everything.
-        if hasattr(source, "support") and np.isnan(source.support()).any():
+        if hasattr(distribution, "support") and np.isnan(distribution.support()).any():
             raise InputError(
-                f"The density of {label!r} has parameters that SciPy does not allow. "
-                "Check that its scale and shape are in range."
+                "The density of {label!r} has parameters that SciPy does not allow.",
+                "Check that its scale and shape are in range.",
+                label=label,
             )
-        if type(source).__name__ == "multivariate_normal_frozen":
-            return Gaussian(source.mean, cov=source.cov)
-        if getattr(getattr(source, "dist", None), "name", None) == "norm":
-            return Gaussian(source.mean(), sd=source.std())
-    return Foreign(source, size)
+        if type(distribution).__name__ == "multivariate_normal_frozen":
+            return Gaussian(distribution.mean, cov=distribution.cov)
+        if getattr(getattr(distribution, "dist", None), "name", None) == "norm":
+            return Gaussian(distribution.mean(), sd=distribution.std())
+    return Foreign(distribution, size)
 
 
-class Foreign(Density):
+class Foreign(Density, kind="scipy"):
     """A density that the package knows only through its methods."""
 
-    def __init__(self, source: Any, size: int | None = None) -> None:
-        self.source = source
-        self.discrete = not hasattr(source, "logpdf")
-        kind = type(source).__name__
+    def __init__(self, distribution: Any, size: int | None = None) -> None:
+        self.distribution = distribution
+        self.discrete = not hasattr(distribution, "logpdf")
+        kind = type(distribution).__name__
         self._by_column = kind in ("gaussian_kde", "dirichlet_frozen")
         if kind in ("multinomial_frozen", "dirichlet_frozen"):
-            size = len(source.mean())
-        self.size = source.d if kind == "gaussian_kde" else getattr(source, "dim", size or 1)
+            size = len(distribution.mean())
+        self.size = (
+            distribution.d if kind == "gaussian_kde" else getattr(distribution, "dim", size or 1)
+        )
+
+    def state(self) -> dict[str, Any]:
+        distribution, family = self.distribution, getattr(self.distribution, "dist", None)
+        if family is None or type(family) is not type(_scipy_family(family.name)):
+            raise cannot_save(self)
+        keywords = {name: float(value) for name, value in distribution.kwds.items()}
+        return {
+            "name": family.name,
+            "args": list(map(float, distribution.args)),
+            "keywords": keywords,
+        }
+
+    @classmethod
+    def restore(cls, name: str, args: Any, keywords: dict[str, float]) -> Any:
+        return as_density(_scipy_family(name)(*args, **keywords), name)
 
     def score(self, block: Array) -> Array:
         missing = np.isnan(block)
         seen = ~missing.all(axis=1)
         if missing[seen].any():
             raise InputError(
-                f"{self!r} cannot leave out a missing value. Drop the incomplete rows, "
-                "or use one of minrisk's own densities."
+                "{density!r} cannot leave out a missing value.",
+                "Drop the incomplete rows, or use one of minrisk's own densities.",
+                density=self,
             )
         result = np.zeros(len(block))
         if seen.any():
             rows = block[seen, 0] if self.size == 1 else block[seen]
-            log_density = self.source.logpmf if self.discrete else self.source.logpdf
+            log_density = self.distribution.logpmf if self.discrete else self.distribution.logpdf
             values = np.ravel(log_density(rows.T if self._by_column else rows))
             if len(values) != len(rows):
-                raise InputError(f"The logpdf of {self!r} must return one number per row.")
+                raise InputError(
+                    "The logpdf of {density!r} must return one number per row.", density=self
+                )
             result[seen] = values
         return result
 
@@ -71,12 +98,12 @@ class Foreign(Density):
         return (block[:, 0] < low) | (block[:, 0] > high)
 
     def _quantile(self) -> Any:
-        return getattr(self.source, "ppf", None) or getattr(self.source, "icdf", None)
+        return getattr(self.distribution, "ppf", None) or getattr(self.distribution, "icdf", None)
 
     def sample(self, n: int, *, seed: int | np.random.Generator = 0) -> Array:
-        if self._quantile() or not hasattr(self.source, "rvs"):
+        if self._quantile() or not hasattr(self.distribution, "rvs"):
             return super().sample(n, seed=seed)
-        rows = self.source.rvs(size=n, random_state=np.random.default_rng(seed))
+        rows = self.distribution.rvs(size=n, random_state=np.random.default_rng(seed))
         return np.reshape(rows, (n, self.size))
 
     def from_uniform(self, uniform: Array) -> Array:
@@ -84,9 +111,9 @@ class Foreign(Density):
         return quantile(uniform) if quantile else super().from_uniform(uniform)
 
     def mass(self, edges: Array) -> Array:
-        if hasattr(self.source, "cdf"):
-            below = self.source.cdf(edges)
-            above = self.source.sf(edges) if hasattr(self.source, "sf") else 1 - below
+        if hasattr(self.distribution, "cdf"):
+            below = self.distribution.cdf(edges)
+            above = self.distribution.sf(edges) if hasattr(self.distribution, "sf") else 1 - below
             return mass_from_tails(below, above)
         from scipy.integrate import quad
 
@@ -116,5 +143,15 @@ class Foreign(Density):
         return points
 
     def __repr__(self) -> str:
-        name = getattr(getattr(self.source, "dist", None), "name", type(self.source).__name__)
+        name = getattr(
+            getattr(self.distribution, "dist", None), "name", type(self.distribution).__name__
+        )
         return f"<{name} density>"
+
+
+def _scipy_family(name: str) -> Any:
+    from scipy import stats
+
+    # Only distributions are looked up, so a file cannot name any other function.
+    family = getattr(stats, name, None)
+    return family if isinstance(family, stats.rv_continuous | stats.rv_discrete) else None

@@ -8,13 +8,13 @@ import numpy as np
 
 from minrisk.densities.base import Density, Scorer, pick
 from minrisk.densities.gaussian import Gaussian
-from minrisk.errors import InputError
 from minrisk.inputs.values import finite_array
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.numerics.logs import log_sum_exp
 
 
-class Mixture(Density):
+class Mixture(Density, kind="mixture"):
     """A weighted sum of Gaussian `components`; the `weights` sum to 1, and are equal by default.
 
     Examples
@@ -32,6 +32,9 @@ class Mixture(Density):
         if w.shape != even.shape or (w <= 0).any() or abs(w.sum() - 1) > 1e-6:
             raise InputError("Give one weight above 0 for each component, summing to 1.")
         self.size = parts[0].size
+
+    def state(self) -> dict[str, Any]:
+        return {"components": self.components, "weights": self.weights}
 
     @property
     def mean(self) -> Array:

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 
 from minrisk.densities.base import Scorer, pick, standard_grid
-from minrisk.densities.remembered import Points, Remembered
+from minrisk.densities.kept_rows import KeptRowsDensity, Points
+from minrisk.inputs.values import whole
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import spans
+from minrisk.storage import Storable
 
 # A tree beats the full table of distances up to about this many columns.
 _TREE_WIDTH = 6
@@ -32,12 +34,15 @@ def _highest(values: Array, count: int) -> Array:
     return np.take_along_axis(members, kept[:, -count:], axis=1)
 
 
-class Neighbourhood:
+class Neighbourhood(Storable, kind="neighbourhood"):
     """The rows of all classes, with their class `codes`. Rows that tie for place `k` all count."""
 
     def __init__(self, points: Points, codes: Array, k: int) -> None:
-        self.points, self.codes, self.k = points, codes, k
+        self.points, self.codes, self.k = points, np.array(codes), whole(k, "neighbours", 1)
         self.counts = np.bincount(codes, points.weights)
+
+    def state(self) -> dict[str, Any]:
+        return {"points": self.points, "codes": self.codes, "k": self.k}
 
     @cached_property
     def _tree(self) -> Any:
@@ -92,7 +97,7 @@ class Neighbourhood:
         return votes.reshape(len(self.counts), -1), np.where(open_ended, np.inf, radius)
 
 
-class Neighbours(Remembered):
+class Neighbours(KeptRowsDensity, kind="knn"):
     """One class's share of a `Neighbourhood`.
 
     This estimate does not integrate to 1, so sampling and risk use the class's own rows.
@@ -102,9 +107,13 @@ class Neighbours(Remembered):
 
     def __init__(self, neighbourhood: Neighbourhood, code: int) -> None:
         self.neighbourhood, self.code, self.points = neighbourhood, code, neighbourhood.points
-        own = neighbourhood.codes == code
+        if not (own := neighbourhood.codes == code).any():
+            raise ValueError("code")
         self.rows, self.weights = self.points.rows[own], self.points.weights[own]
         self.size = self.rows.shape[1]
+
+    def state(self) -> dict[str, Any]:
+        return {"neighbourhood": self.neighbourhood, "code": self.code}
 
     def score(self, block: Array) -> Array:
         return self.neighbourhood.scores(block)[self.code]

@@ -6,8 +6,8 @@ import numpy as np
 
 from minrisk.densities.base import mass_from_tails, pick, standard_grid
 from minrisk.densities.gaussian import LOG_2PI, standard_normal
-from minrisk.densities.remembered import Points, Remembered
-from minrisk.errors import one_of
+from minrisk.densities.kept_rows import KeptRowsDensity, Points
+from minrisk.messages import one_of
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, spans
 from minrisk.numerics.logs import log_sum_exp
@@ -15,7 +15,7 @@ from minrisk.numerics.logs import log_sum_exp
 WINDOWS = ("gaussian", "box")
 
 
-class Parzen(Remembered):
+class Parzen(KeptRowsDensity, kind="parzen"):
     """The mean of one window per training row.
 
     Parameters
@@ -41,6 +41,10 @@ class Parzen(Remembered):
         self.rows, self.weights = self.points.rows, self.points.weights
         self.size = self.rows.shape[1]
         self.silent_outside = window == "box"
+
+    def state(self) -> dict[str, Any]:
+        state = self.points.state()
+        return {"bandwidth": state.pop("unit"), "window": self.window, **state}
 
     @property
     def bandwidth(self) -> Array:

@@ -11,7 +11,7 @@ from minrisk.numerics import Array
 from minrisk.numerics.gaps import Marginal
 
 
-class StudentT(Density):
+class StudentT(Density, kind="t"):
     """A bell with heavy tails: the fewer `dof`, the heavier.
 
     Parameters
@@ -30,11 +30,14 @@ class StudentT(Density):
         self.size = self.core.size
 
     @classmethod
-    def of(cls, core: Gaussian, dof: float) -> Self:
+    def restore(cls, core: Gaussian, dof: float) -> Self:
         """A t density with the centre and scale of `core`."""
         self = cls.__new__(cls)
         self.core, self.dof, self.size = core, number(dof, "dof", 0, ends=False), core.size
         return self
+
+    def state(self) -> dict[str, Any]:
+        return {"core": self.core, "dof": self.dof}
 
     @property
     def mean(self) -> Array:

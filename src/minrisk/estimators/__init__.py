@@ -2,8 +2,7 @@
 
 try:
     # The adapter imports Tags, which arrived in 1.6, so an older version fails here too.
-    from minrisk.estimators.classifiers import BayesClassifier, FisherDiscriminant
-    from minrisk.estimators.scoring import loss_scorer
+    from minrisk.estimators.classifiers import BayesClassifier, FisherDiscriminant, loss_scorer
 except ImportError as error:
     raise ImportError(
         "minrisk.estimators needs scikit-learn 1.6 or newer: "

@@ -1,6 +1,5 @@
 """What both estimators share. Rows pass untouched: the library checks them as it works."""
 
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -9,25 +8,25 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.metaestimators import available_if
 
-from minrisk.decision.loss import Loss, checked_loss
+from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError, listed
 from minrisk.inputs.labels import encode, find, label_array, sorted_labels
 from minrisk.inputs.matrix import Encoded, Schema
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError, listed, warn
+from minrisk.methods.base import Learner
+from minrisk.methods.registry import method_named
+from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best
-from minrisk.training.fit import warn
-from minrisk.training.gaussians import summarise
-from minrisk.training.learner import Learner
-from minrisk.training.summary import MissingValuesError, Sample, Summary
 
 
 class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
-    """Every constructor parameter goes to `Learner.of` under its own name."""
+    """Every constructor parameter goes to the method under its own name."""
 
     loss: Loss | None
     _fitted: Any = None
-    _summary: Summary | None = None
+    _statistics: ClassStatistics | None = None
     _schema: Schema | None = None
     _declared: tuple[Any, ...] = ()
 
@@ -39,25 +38,29 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return self._schema is not None
 
-    def _new_learner(self, **fixed: Any) -> Learner:
-        return Learner.of(**{**self.get_params(deep=False), **fixed})
+    def _new_learner(self) -> Learner:
+        options = self.get_params(deep=False)
+        priors, loss, name = (
+            options.pop("priors"),
+            options.pop("loss"),
+            options.pop("density", "fisher"),
+        )
+        return Learner(method_named(name, **options), priors, loss)
 
-    def _of_summary(self, learner: Learner, summary: Summary) -> Any:
-        return learner.fit_summary(summary)
-
-    def _of_sample(self, learner: Learner, sample: Sample) -> Any:
-        return learner.fit(sample)
+    def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Any:
+        return learner.fit_statistics(statistics)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from these rows alone. Weights count as repeated rows."""
         learner, X = self._new_learner(), _table(X)
-        sample, summary = Sample.of(X, _labels(y), sample_weight), None
+        sample, statistics = Sample.of(X, _labels(y), sample_weight), None
         if learner.mergeable and not sample.schema.categories:
-            with suppress(MissingValuesError):  # Gaps need EM over the rows.
-                summary = _summarise(learner, sample)
-        fitted = self._of_summary(learner, summary) if summary else self._of_sample(learner, sample)
-        self._fitted = self._checked(fitted)
-        self._learner, self._summary, self._declared = learner, summary, ()
+            statistics = learner.mergeable.statistics(sample).sketched(sample)
+        self._fitted = (
+            self._of_statistics(learner, statistics) if statistics else learner.fit(sample)
+        )
+        warn(self._fitted.notices)
+        self._learner, self._statistics, self._declared = learner, statistics, ()
         self.classes_ = label_array(sample.classes)
         self._remember_columns(X, sample.schema)
         return self
@@ -65,7 +68,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     def _mergeable(self) -> bool:
         if not (learner := self._new_learner()).mergeable:
             raise AttributeError(
-                f"partial_fit does not work with the density {learner.name!r} and these options, "
+                f"partial_fit does not work with the density {learner.method.name!r} and these options, "
                 "which need all rows at once. Use fit, or a plain 'qda', 'lda' or 'naive'."
             )
         return True
@@ -77,7 +80,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         `classes` is optional. Once given, other labels are refused, and predicting waits
         for rows of each.
         """
-        learner, known, X = self._new_learner(), self._summary, _table(X)
+        learner, known, X = self._new_learner(), self._statistics, _table(X)
         self._check_can_continue(learner)
         rows = X if known is None else Encoded(known.schema.rows(self._rows(X)), known.schema)
         declared = self._declared if classes is None else encode(classes).classes
@@ -86,15 +89,26 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
             return self
         sample = Sample.of(rows, _labels(y), sample_weight)
         if sample.schema.categories:
-            raise InputError("partial_fit cannot merge columns of text. Use fit on all rows.")
-        if known is None:
-            summary = _summarise(learner, sample)
-        else:
-            summary = known.merge(sample.summary(known.moments.kind))
-        if declared and (strays := sorted_labels({*summary.classes} - {*declared})):
-            raise InputError(f"y holds {listed(strays)}, which classes leaves out. Name them all.")
-        self._learner, self._summary, self._declared = learner, summary, declared
-        self._fitted, self.classes_ = None, label_array(declared or summary.classes)
+            raise InputError("partial_fit cannot merge columns of text.", "Use fit on all rows.")
+        added = (
+            ClassStatistics.of(sample, known.moments.kind)
+            if known
+            else learner.distributable().statistics(sample)
+        )
+        if added.gaps:
+            raise InputError(
+                "partial_fit cannot merge rows with missing values, which need all rows at once.",
+                "Use fit on the whole table, or drop the incomplete rows.",
+            )
+        statistics = known + added if known else added
+        if declared and (strays := sorted_labels({*statistics.classes} - {*declared})):
+            raise InputError(
+                "y holds {strays}, which classes leaves out.",
+                "Name them all.",
+                strays=listed(strays),
+            )
+        self._learner, self._statistics, self._declared = learner, statistics, declared
+        self._fitted, self.classes_ = None, label_array(declared or statistics.classes)
         if known is None:
             self._remember_columns(X, sample.schema)
         return self
@@ -102,10 +116,13 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     def _check_can_continue(self, learner: Learner) -> None:
         if self._schema is None:
             return
-        if (learner.name, learner.threshold) != (self._learner.name, self._learner.threshold):
-            raise InputError("The density or threshold changed between batches. Start a clone.")
-        if self._summary is None:
-            raise InputError("partial_fit cannot add to a fit with text or NaN. Use fit again.")
+        if any(
+            getattr(learner.method, key, None) != getattr(self._learner.method, key, None)
+            for key in ("name", "threshold")
+        ):
+            raise InputError("The density or threshold changed between batches.", "Start a clone.")
+        if self._statistics is None or self._statistics.gaps:
+            raise InputError("partial_fit cannot add to a fit with text or NaN.", "Use fit again.")
 
     def _remember_columns(self, X: Any, schema: Schema) -> None:
         self._schema, self.n_features_in_ = schema, schema.size
@@ -113,23 +130,18 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         if schema.names and all(isinstance(name, str) for name in getattr(X, "columns", ())):
             self.feature_names_in_ = np.array(schema.names, dtype=object)
 
-    def _checked(self, fitted: Any) -> Any:
-        if self.loss is not None:
-            checked_loss(self.loss).matrix(fitted.classes)
-        warn(fitted.notices)
-        return fitted
-
     @property
     def model_(self) -> Any:
         """What was fitted. After `partial_fit` it is built on first use."""
         if self._fitted is None:
-            if self._summary is None:
+            if self._statistics is None:
                 raise NotFittedError(f"This {type(self).__name__} is not fitted. Call fit first.")
-            seen = self._summary.classes
+            seen = self._statistics.classes
             if len(seen) < max(2, len(self._declared)):
                 absent = listed(c for c in self._declared if c not in seen) or "a second class"
                 raise NotFittedError(f"There are no rows of {absent} yet. Call partial_fit again.")
-            self._fitted = self._checked(self._of_summary(self._learner, self._summary))
+            self._fitted = self._of_statistics(self._learner, self._statistics)
+            warn(self._fitted.notices)
         return self._fitted
 
     @property
@@ -140,8 +152,11 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         X = _table(X)
         if isinstance(X, np.ndarray) and X.shape[1] != self.n_features_in_:
             raise InputError(
-                f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
+                "X has {shape} features, but {kind} is expecting {n_features_in_} features as "
+                "input.",
+                shape=X.shape[1],
+                kind=type(self).__name__,
+                n_features_in_=self.n_features_in_,
             )
         return X
 
@@ -180,12 +195,6 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         if None in order or len(order) < len(scores):
             return scores.T
         return scores[order[1]] - scores[order[0]] if len(order) == 2 else scores[order].T
-
-
-def _summarise(learner: Learner, sample: Sample) -> Summary:
-    if learner.threshold:
-        return sample.summary(learner.kind(len(sample.classes), sample.schema.size))
-    return summarise(sample, learner.name)
 
 
 def _table(X: Any) -> Any:

@@ -1,19 +1,22 @@
-"""`fit` and `fisher` as estimators."""
+"""`fit` and `fisher` as estimators, and a scorer of mean loss."""
 
-from collections.abc import Mapping
-from typing import Any
+import inspect
+from typing import Any, cast
 
+import numpy as np
 from sklearn import base
+from sklearn.metrics import make_scorer
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, checked_loss
 from minrisk.decision.model import BayesModel
 from minrisk.estimators.adapter import Adapter
-from minrisk.inputs.labels import Label, Priors
+from minrisk.inputs.labels import Priors, encode, find
+from minrisk.messages import Message
+from minrisk.methods.base import Learner
+from minrisk.methods.fisher import Fisher, FisherMethod
+from minrisk.methods.registry import with_options
+from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics import Array
-from minrisk.training.discriminant import Fisher
-from minrisk.training.fisher import fisher_of_sample, fisher_of_summary
-from minrisk.training.learner import Learner
-from minrisk.training.summary import Sample, Summary
 
 
 class BayesClassifier(Adapter):
@@ -21,10 +24,8 @@ class BayesClassifier(Adapter):
 
     Parameters
     ----------
-    density, priors, ddof, shrinkage, pooling, smoothing
+    density, priors, **options
         As in `minrisk.fit`.
-    dof, components, bandwidth, window, neighbours, scale
-        As in `minrisk.fit`; each belongs to one density.
     loss : Loss, optional
         With it, `predict` minimises risk instead of errors, and "auto" compares by it.
 
@@ -34,36 +35,21 @@ class BayesClassifier(Adapter):
     array(['b'], dtype='<U1')
     """
 
+    @with_options
     def __init__(
         self,
         density: str = "qda",
         *,
         priors: Priors = None,
         loss: Loss | None = None,
-        ddof: int = 1,
-        shrinkage: float | str | None = None,
-        pooling: float | str | None = None,
-        dof: float | None = None,
-        components: int | Mapping[Label, int] | None = None,
-        bandwidth: Any = None,
-        window: str | None = None,
-        neighbours: int | None = None,
-        scale: Any = None,
-        smoothing: float | None = None,
+        **options: Any,
     ) -> None:
-        self.density = density
-        self.priors = priors
-        self.loss = loss
-        self.ddof = ddof
-        self.shrinkage = shrinkage
-        self.pooling = pooling
-        self.dof = dof
-        self.components = components
-        self.bandwidth = bandwidth
-        self.window = window
-        self.neighbours = neighbours
-        self.scale = scale
-        self.smoothing = smoothing
+        given = inspect.signature(BayesClassifier.__init__).bind(
+            self, density, priors=priors, loss=loss, **options
+        )
+        given.apply_defaults()
+        for name, value in list(given.arguments.items())[1:]:
+            setattr(self, name, value)
 
 
 class FisherDiscriminant(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, Adapter):  # type: ignore[misc]
@@ -92,16 +78,9 @@ class FisherDiscriminant(base.ClassNamePrefixFeaturesOutMixin, base.TransformerM
         self.loss = loss
         self.ddof = ddof
 
-    def _new_learner(self, **fixed: Any) -> Learner:
-        return super()._new_learner(density="fisher")
-
-    def _of_summary(self, learner: Learner, summary: Summary) -> Fisher:
-        threshold, ddof = str(learner.threshold), learner.options.ddof
-        return fisher_of_summary(summary, learner.priors, threshold, learner.pca, ddof)
-
-    def _of_sample(self, learner: Learner, sample: Sample) -> Fisher:
-        threshold, ddof = str(learner.threshold), learner.options.ddof
-        return fisher_of_sample(sample, learner.priors, threshold, learner.pca, ddof)
+    def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Fisher:
+        learner.policy(statistics.classes)  # A loss that names other classes is refused now.
+        return cast(FisherMethod, learner.method).discriminant(statistics, learner.priors)
 
     @property
     def _model(self) -> BayesModel:
@@ -114,3 +93,16 @@ class FisherDiscriminant(base.ClassNamePrefixFeaturesOutMixin, base.TransformerM
     def transform(self, X: Any) -> Array:
         """The projection on Fisher's unit directions, as (n, q)."""
         return self.model_.project(self._rows(X))
+
+
+def loss_scorer(loss: Loss) -> Any:
+    """A `scoring=` value: minus the mean loss of any classifier's predictions."""
+    return make_scorer(_mean_loss, greater_is_better=False, loss=checked_loss(loss))
+
+
+def _mean_loss(y_true: Any, y_pred: Any, *, loss: Loss, sample_weight: Any = None) -> float:
+    truth, named = encode(y_true), loss.truths
+    classes = (*named, *(label for label in truth.classes if find(label, named) is None))
+    chosen = encode(y_pred, len(truth)).codes_in(loss.actions, Message("The prediction"))
+    costs = loss.matrix(classes)[chosen, truth.codes_in(classes)]
+    return float(np.average(costs, weights=sample_weight))

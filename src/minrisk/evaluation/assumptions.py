@@ -1,18 +1,18 @@
 """Whether the classes look Gaussian."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from minrisk.errors import InputError, Notice
 from minrisk.inputs.labels import Label, label_text
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError, Message
+from minrisk.methods.statistics import refuse_too_wide
 from minrisk.numerics import Array
 from minrisk.numerics.moments import class_rows
 from minrisk.numerics.rank import independent_columns, inverse_factor, resolution
-from minrisk.training.categories import numeric_part
-from minrisk.training.summary import Sample, refuse_too_wide
 
 MOST_ROWS = 2_000
 SIGNIFICANCE = 0.005
@@ -34,10 +34,10 @@ class ClassCheck:
     skewness_p: float
     kurtosis: float
     kurtosis_p: float
-    distances: Array
-    expected: Array
+    distances: Array = field(repr=False)
+    expected: Array = field(repr=False)
     suggestion: str | None
-    advice: Notice
+    advice: Message
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,7 +52,7 @@ class GaussianCheck:
         return not any(check.suggestion for check in self.classes)
 
     def __repr__(self) -> str:
-        return "\n".join(check.advice.translated() for check in self.classes)
+        return "\n".join(check.advice.text() for check in self.classes)
 
 
 def check_gaussian(X: Any, y: Any) -> GaussianCheck:
@@ -60,10 +60,11 @@ def check_gaussian(X: Any, y: Any) -> GaussianCheck:
 
     A departure has to be both significant and large, since with many rows any is significant.
     """
-    columns, sample = numeric_part(Sample.of(X, y))
-    if not columns:
-        raise InputError("There is no numeric column to check.")
+    sample = Sample.of(X, y)
+    if not (columns := sample.schema.numeric):
+        raise InputError("There is no numeric column to check.", "Give rows of numbers.")
     refuse_too_wide(len(columns), 1, "pooled")
+    sample = sample.numeric()
     sample.schema.refuse_infinity(rows := sample.X.array())
     complete = np.isfinite(rows).min(axis=1)
     members = zip(sample.classes, class_rows(sample.y.codes, len(sample.classes)), strict=True)
@@ -84,7 +85,7 @@ def _check(label: Label, X: Array) -> ClassCheck:
         kept = independent_columns(cov, resolution(X[0]))
         d = int(kept.sum())
     if not d or n < 2 * d + 6:
-        advice = Notice("Class {label} has too few complete rows to check.", label=name)
+        advice = Message("Class {label} has too few complete rows to check.", label=name)
         unknown = (math.nan, math.nan, math.nan, math.nan)
         return ClassCheck(label, n, d, *unknown, np.empty(0), np.empty(0), None, advice)
     centred, cov = centred[:, kept], cov[np.ix_(kept, kept)]
@@ -109,33 +110,26 @@ def _check(label: Label, X: Array) -> ClassCheck:
     skewed = skewness_p < SIGNIFICANCE and skewness - 6 * terms / n > 0.25
     # Outliers skew a sample too; real skewness is still there without them.
     lopsided = np.abs(np.median(white, axis=0)).max() > 0.12 + 2 / math.sqrt(n)
-    suggestion: str | None
+    better, advice = (
+        None,
+        Message("Class {label} shows no clear departure from a Gaussian.", label=name),
+    )
     if (significant and kurtosis < 0.85 * usual) or flattest < min(2.2, 3 - 3 * math.sqrt(24 / n)):
-        suggestion, advice = (
-            "mixture",
-            Notice(
-                "Class {label} is flat or has several modes: try the density 'mixture'.", label=name
-            ),
+        better = "mixture"
+        advice = Message(
+            "Class {label} is flat or has several modes: try the density 'mixture'.", label=name
         )
     elif skewed and (lopsided or not heavy):
-        suggestion, advice = (
-            "mixture",
-            Notice(
-                "Class {label} is skewed: try 'mixture' or 'parzen', or take logarithms.",
-                label=name,
-            ),
+        better = "mixture"
+        advice = Message(
+            "Class {label} is skewed: try 'mixture' or 'parzen', or take logarithms.", label=name
         )
     elif heavy:
-        suggestion, advice = (
-            "t",
-            Notice("Class {label} has heavy tails or outliers: try the density 't'.", label=name),
-        )
-    else:
-        suggestion, advice = (
-            None,
-            Notice("Class {label} shows no clear departure from a Gaussian.", label=name),
+        better = "t"
+        advice = Message(
+            "Class {label} has heavy tails or outliers: try the density 't'.", label=name
         )
     # A row's distance from its own sample follows a beta law, not quite a chi-square.
     expected = (n - 1) * betaincinv(d / 2, (n - d - 1) / 2, (np.arange(n) + 0.5) / n)
     tests = (skewness, skewness_p, kurtosis, kurtosis_p)
-    return ClassCheck(label, n, d, *tests, distances, expected, suggestion, advice)
+    return ClassCheck(label, n, d, *tests, distances, expected, better, advice)

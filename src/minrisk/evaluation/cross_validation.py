@@ -1,23 +1,26 @@
 """Stratified k-fold and repeated random splits."""
 
-from collections.abc import Iterator
+import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from minrisk.decision.loss import Loss
-from minrisk.errors import InputError
-from minrisk.evaluation.evaluate import Evaluation, tally
+from minrisk.decision.policy import TunedCut
+from minrisk.decision.tally import Tally
 from minrisk.evaluation.held_out import HeldOut
-from minrisk.evaluation.refits import fit_fold
 from minrisk.inputs.labels import Priors
+from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
+from minrisk.messages import InputError
+from minrisk.methods.base import Learner
+from minrisk.methods.folds import split_masks, split_scores
+from minrisk.methods.registry import method_named
 from minrisk.numerics import Array
 from minrisk.progress import track
-from minrisk.training.folds import fold_scores, split_masks
-from minrisk.training.learner import Learner
-from minrisk.training.summary import Sample
+from minrisk.results import hidden
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,38 +31,24 @@ class CrossValidation:
     row's scores from the first round of k-fold, and is None for random splits.
     """
 
-    errors: Array
-    losses: Array
+    splits: int
     error: float
+    error_sd: float
     mean_loss: float
-    held_out: HeldOut | None
-
-    @property
-    def error_sd(self) -> float:
-        return _spread(self.errors)
-
-    @property
-    def loss_sd(self) -> float:
-        return _spread(self.losses)
+    loss_sd: float
+    errors: Array = hidden()
+    losses: Array = hidden()
+    held_out: HeldOut | None = hidden()
 
     def __repr__(self) -> str:
         return (
-            f"<CrossValidation: {len(self.errors)} splits, error {self.error:.4g} ± "
+            f"<CrossValidation: {self.splits} splits, error {self.error:.4g} ± "
             f"{self.error_sd:.2g}, mean loss {self.mean_loss:.4g} ± {self.loss_sd:.2g}>"
         )
 
 
 def _spread(values: Array) -> float:
     return float(values.std(ddof=1)) if len(values) > 1 else float("nan")
-
-
-def scored_splits(
-    sample: Sample, learner: Learner, masks: Iterator[Array], total: int
-) -> Iterator[tuple[Array, Array]]:
-    """Each split's mask, and its rows' (K, m) log joint scores."""
-    sample = Sample(sample.X[:], sample.y, sample.weights)
-    for mask in track(masks, total):
-        yield mask, fold_scores(fit_fold(learner, sample[~mask]), sample.classes, sample.X[mask])
 
 
 def cross_validate(
@@ -93,46 +82,51 @@ def cross_validate(
     seed : int
     """
     sample = Sample.of(X, y, weights)
-    learner = Learner.of(density, priors, loss, **options)
-    return cross_validate_sample(sample, learner, loss, folds, test_share, repeats, seed)
+    learner = Learner(method_named(density, **options), priors, loss)
+    return cross_validate_sample(sample, learner, folds, test_share, repeats, seed)
 
 
 def cross_validate_sample(
     sample: Sample,
     learner: Learner,
-    loss: Loss | None = None,
     folds: int = 10,
     test_share: float | None = None,
     repeats: int | None = None,
     seed: int = 0,
+    cut: TunedCut | None = None,
 ) -> CrossValidation:
-    """`cross_validate` on checked input."""
+    """`cross_validate` on checked input, deciding by a tuned `cut` if there is one."""
     folds = min(whole(folds, "folds", 2), len(sample))
     if test_share is not None:
         folds, test_share = 1, number(test_share, "test_share", 0, 1, ends=False)
         if sample.y.counts.max() < 2:
-            raise InputError("Every class has one row, so none can be held out. Add rows.")
+            raise InputError("Every class has one row, so none can be held out.", "Add rows.")
     repeats = (20 if test_share else 1) if repeats is None else whole(repeats, "repeats", 1)
-    learner = learner.for_classes(sample.classes)
-    model = learner.fit(sample)
-    policy = model.policy(loss)
-    tables: list[Array] = []
-    kept = np.empty((len(sample.classes), len(sample)))
-    masks = split_masks(sample, folds, repeats, seed, test_share)
-    for mask, scores in scored_splits(sample, learner, masks, folds * repeats):
-        if len(tables) < folds:
-            kept[:, mask] = scores
-        weights = None if sample.weights is None else sample.weights[mask]
-        tables.append(tally(sample.y.codes[mask], policy.choose_joint(scores), policy, weights))
-    each = [Evaluation.of(table, policy) for table in tables]
-    overall = Evaluation.of(np.sum(tables, axis=0), policy)
-    return CrossValidation(
-        errors=np.array([result.error for result in each]),
-        losses=np.array([result.mean_loss for result in each]),
-        error=overall.error,
-        mean_loss=overall.mean_loss,
-        held_out=None if test_share else HeldOut(model, sample, kept),
+    model, sample = learner.fit(sample).with_cut(cut), sample[:]
+    policy, tallies = model.policy(), list[Tally]()
+    logs, places = np.empty((len(sample.classes), len(sample))), np.empty(len(sample), np.intp)
+    for mask in track(split_masks(sample, folds, repeats, seed, test_share), folds * repeats):
+        scores = split_scores(sample, learner, mask)
+        if len(tallies) < folds:
+            logs[:, mask], places[mask] = scores.logs, len(tallies)
+        rows = sample.rows(mask)
+        tallies.append(
+            HeldOut(
+                model, rows, scores.logs, learner.estimates_priors, np.zeros(len(rows), np.intp)
+            ).tally()
+        )
+    overall = reduce(operator.add, tallies)
+    errors, losses = (
+        np.array([t.mean(v) for t in tallies]) for v in (policy.wrong, policy.costs.T)
     )
+    held = None if test_share else HeldOut(model, sample, logs, learner.estimates_priors, places)
+    means = (
+        overall.mean(policy.wrong),
+        _spread(errors),
+        overall.mean(policy.costs.T),
+        _spread(losses),
+    )
+    return CrossValidation(len(tallies), *means, errors, losses, held)
 
 
 def auc_within_folds(sample: Sample, learner: Learner) -> float:
@@ -141,9 +135,8 @@ def auc_within_folds(sample: Sample, learner: Learner) -> float:
     folds = int(np.clip(np.sort(counts)[-2], 2, 10))
     repeats = int(np.clip(2_000 // len(sample), 1, 5)) if learner.mergeable else 1
     won, played = np.zeros((2, K, K))
-    masks = split_masks(sample, folds, repeats, seed=0)
-    for mask, scores in scored_splits(sample, learner, masks, folds * repeats):
-        codes = sample.y.codes[mask]
+    for mask in track(split_masks(sample := sample[:], folds, repeats, seed=0), folds * repeats):
+        scores, codes = split_scores(sample, learner, mask).logs, sample.y.codes[mask]
         weights = np.ones(len(codes)) if sample.weights is None else sample.weights[mask]
         sizes = np.bincount(codes, weights, K)
         played += np.triu(np.outer(sizes, sizes), 1)

@@ -11,10 +11,10 @@ import numpy as np
 
 from minrisk.densities.base import Scorer
 from minrisk.densities.gaussian import LOG_2PI, Gaussian
+from minrisk.methods.covariances import CovariancePlan, divisors, shrink
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, spans
 from minrisk.numerics.moments import Moments, class_rows
-from minrisk.training.covariances import Recipe, divisors, shrink
 
 # The share of a determinant that must be left for an update to keep ten digits. Where all
 # classes are updated, their differences must survive too, which takes more.
@@ -49,38 +49,38 @@ class _Measured:
 class Downdater:
     """Scores blocks of training rows, and marks those for which the update is unsafe."""
 
-    def __init__(self, moments: Moments, recipe: Recipe) -> None:
-        self.moments, self.recipe = moments, recipe
-        self.full = _Measured(recipe.gaussians(moments))
+    def __init__(self, moments: Moments, plan: CovariancePlan) -> None:
+        self.moments, self.plan = moments, plan
+        self.full = _Measured(plan.gaussians(moments))
         self.step = min(self.full.scorer.step, block_rows(4 * len(moments.count)))
-        blended = recipe.shape != "lda" and (recipe.pooling or recipe.singular.any())
-        self.plain = not (blended or recipe.shrinkage or recipe.roles.flat.any())
+        blended = plan.shape != "lda" and (plan.pooling or plan.singular.any())
+        self.plain = not (blended or plan.shrinkage or plan.roles.flat.any())
         self._folds: dict[int, tuple[_Measured, _Measured]] = {}
-        if recipe.shape == "lda":
+        if plan.shape == "lda":
             self.apart = self.full.distances(moments.mean)
 
     def __call__(
         self, block: Array, own: Array, weights: Array | None
     ) -> tuple[Array, Array, Array]:
         """(K, m) held-out log densities, how much each row raises its own, and which are unsafe."""
-        moments, recipe = self.moments, self.recipe
+        moments, plan = self.moments, self.plan
         block = block.astype(np.float64, copy=False)
         scores = self.full.scorer.absolute(block)
         at = own.astype(np.intp) * len(own) + np.arange(len(own))
         fitted = scores.take(at)
         w = 1.0 if weights is None else weights
         count = moments.count.take(own)
-        unsafe = (moments.rows.take(own) - np.maximum(w, 1) < 2) | (count - w <= recipe.ddof)
+        unsafe = (moments.rows.take(own) - np.maximum(w, 1) < 2) | (count - w <= plan.ddof)
         unsafe |= count - w < _LEFT_ALONE * count
         grow = count / (count - w)
-        if recipe.pooled_singular or not (self.plain or weights is None):
+        if plan.pooled_singular or not (self.plain or weights is None):
             unsafe[:] = True
-        elif self.plain and recipe.shape != "naive":
+        elif self.plain and plan.shape != "naive":
             unsafe |= ~self._plain(scores, own, at, w, grow)
         else:
             for k, rows in enumerate(class_rows(own, len(moments.count))):
                 if len(rows) and not unsafe[rows].all():
-                    method = self._naive if recipe.shape == "naive" else self._blended
+                    method = self._naive if plan.shape == "naive" else self._blended
                     part = scores[:, rows]
                     unsafe[rows] |= ~method(
                         part, k, block[rows], w if weights is None else weights[rows]
@@ -90,40 +90,38 @@ class Downdater:
 
     def _plain(self, scores: Array, own: Array, at: Array, w: Array | float, grow: Array) -> Array:
         """One scatter matrix over one divisor: the fitted model's distances are all it takes."""
-        separate, pooled = divisors(self.moments, self.recipe.ddof)
+        separate, pooled = divisors(self.moments, self.plan.ddof)
         peaks, rank = self.full.peaks, self.full.parts[0].covariance.rank
         peak = peaks.take(own)
         leverage = 2 * (peak - scores.take(at))
-        divisor = pooled if self.recipe.shape == "lda" else separate.take(own)
+        divisor = pooled if self.plan.shape == "lda" else separate.take(own)
         drop, shrunk = w * grow / divisor, 1 - w / divisor
         distance, left = _rank_one(grow * grow * leverage, grow * leverage, leverage, drop)
         peak += (rank * np.log(shrunk) - np.log(left)) / 2
-        if self.recipe.shape == "lda":
+        if self.plan.shape == "lda":
             distances = 2 * (peaks - scores)
             dot = (leverage + distances - self.apart.take(own, axis=1)) / 2
             scores[:] = peak - _rank_one(distances, dot, leverage, drop)[0] * (shrunk / 2)
         scores.put(at, peak - distance * shrunk / 2)
-        return left > (_LEFT_SHARED if self.recipe.shape == "lda" else _LEFT_ALONE)
+        return left > (_LEFT_SHARED if self.plan.shape == "lda" else _LEFT_ALONE)
 
     def _naive(self, scores: Array, k: int, rows: Array, w: Array | float) -> Array:
-        moments, recipe = self.moments, self.recipe
-        used, varying = recipe.roles.used, recipe.roles.varying
+        moments, plan = self.moments, self.plan
+        used, varying = plan.roles.used, plan.roles.varying
         weight = np.reshape(w, (-1, 1))
         grow = moments.count[k] / (moments.count[k] - weight)
         residuals = rows - moments.mean[k]
         removed = np.square(residuals) * (weight * grow * varying)
         # A column must keep varying in its class, or where it borrows, in all classes.
-        scatter = np.where(recipe.singular[k], moments.squares.sum(axis=0), moments.squares[k])
+        scatter = np.where(plan.singular[k], moments.squares.sum(axis=0), moments.squares[k])
         safe = (removed <= (1 - _LEFT_ALONE) * scatter).all(axis=1)
         if moments.kind != "diagonal":
             safe &= self._keeps_rank(residuals, removed)
         fold = without_one(moments, [k])
-        base, (own, pooled) = recipe.matrices(fold), recipe.shares(fold)
+        base, (own, pooled) = plan.matrices(fold), plan.shares(fold)
         for j in {k, *np.flatnonzero(pooled.any(axis=1)).tolist()}:
             if self.plain:
-                variances = (moments.squares[k] - removed) / (
-                    moments.count[k] - weight - recipe.ddof
-                )
+                variances = (moments.squares[k] - removed) / (moments.count[k] - weight - plan.ddof)
             else:
                 variances = base[j] - removed * (pooled[j] + own[j] * (j == k))
             gaps = residuals * grow if j == k else rows - moments.mean[j]
@@ -134,7 +132,7 @@ class Downdater:
     def _fold(self, k: int) -> tuple[_Measured, _Measured]:
         """The classes before the row's own term is taken out, and the same moved to mean k."""
         if (fold := self._folds.get(k)) is None:
-            parts = self.recipe.gaussians(without_one(self.moments, [k]))
+            parts = self.plan.gaussians(without_one(self.moments, [k]))
             moved = [Gaussian.of(self.moments.mean[k], g.covariance) for g in parts]
             fold = _Measured(parts), _Measured(moved)
             if len(parts) * parts[0].covariance.values.size * len(self._folds) < 2**22:
@@ -145,13 +143,13 @@ class Downdater:
         """Every class that borrows from the pooled scatter loses a part of the row."""
         base, moved = self._fold(k)
         mean, n = self.moments.mean[k], self.moments.count[k]
-        own, pooled = self.recipe.shares(without_one(self.moments, [k]))
+        own, pooled = self.plan.shares(without_one(self.moments, [k]))
         grow = n / (n - 1)
         drop = (grow * (pooled + own * (np.arange(len(own)) == k)))[:, None]
         distances, leverage = base.distances(rows), moved.distances(rows)
         dot = (leverage + distances - base.distances(mean[None])) / 2
         distances[k], dot[k] = grow * grow * leverage[k], grow * leverage[k]
-        if self.recipe.shrinkage:
+        if self.plan.shrinkage:
             left = np.ones_like(distances)
             for j in np.flatnonzero(drop):
                 gaps = (rows - mean) * grow if j == k else rows - base.parts[j].mean
@@ -160,7 +158,7 @@ class Downdater:
             distances, left = _rank_one(distances, dot, leverage, drop)
         scores[:] = base.peaks - (distances + np.log(left)) / 2
         safe = (left > _LEFT_SHARED).all(axis=0)
-        if self.recipe.shrinkage:
+        if self.plan.shrinkage:
             safe &= self._keeps_rank(rows - mean, grow * np.square(rows - mean))
         return np.asarray(safe)
 
@@ -171,12 +169,10 @@ class Downdater:
         used = base.covariance.used
         scale = base.sd[used]
         matrix = base.cov[np.ix_(used, used)] / np.outer(scale, scale)
-        r, x = (residuals * self.recipe.roles.varying)[:, used] / scale, gaps[:, used] / scale
+        r, x = (residuals * self.plan.roles.varying)[:, used] / scale, gaps[:, used] / scale
         distance, left = np.empty((2, len(r)))
         for span in spans(len(r), block_rows(matrix.size, least=1)):
-            folds = matrix - shrink(
-                drop * r[span, :, None] * r[span, None, :], self.recipe.shrinkage
-            )
+            folds = matrix - shrink(drop * r[span, :, None] * r[span, None, :], self.plan.shrinkage)
             sign, log_det = np.linalg.slogdet(folds)
             left[span] = sign * np.exp(log_det - np.linalg.slogdet(matrix)[1])
             folds[left[span] <= _LEFT_SHARED] = matrix
@@ -188,7 +184,7 @@ class Downdater:
     @cached_property
     def _raw_inverse(self) -> tuple[Array, Array, float]:
         """1 / diag(W), 0 for idle columns; the inverse of W scaled by it; that inverse's norm."""
-        within, varying = self.moments.scatter.sum(axis=0), self.recipe.roles.varying
+        within, varying = self.moments.scatter.sum(axis=0), self.plan.roles.varying
         units = varying / np.where(varying, within.diagonal(), 1)
         inverse = np.linalg.pinv(within * np.outer(*[np.sqrt(units)] * 2), hermitian=True)
         return units, inverse, float(np.linalg.norm(inverse, 2))

@@ -1,19 +1,24 @@
 """A rule's record on labelled rows."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import numpy as np
 
 from minrisk.decision.loss import Loss
-from minrisk.decision.model import bayes_model
-from minrisk.decision.policy import Policy, positive_index
-from minrisk.errors import InputError, listed
+from minrisk.decision.model import BayesModel, bayes_model
+from minrisk.decision.policy import Policy
+from minrisk.decision.tally import Tally
+from minrisk.decision.training import Training
 from minrisk.evaluation.intervals import Interval, mean_cost
+from minrisk.inputs.cluster import summed
 from minrisk.inputs.labels import Label, Priors, encode, prior_array
+from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.values import row_weights
+from minrisk.messages import InputError, Message, listed, warn
 from minrisk.numerics import Array
-from minrisk.numerics.blocks import BLOCK_NUMBERS, spans
+from minrisk.numerics.moments import Moments, class_moments
+from minrisk.numerics.sketch import Probe, RowSketch
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,7 +37,16 @@ class Evaluation:
     class_errors : (K,) array
         The error rate within each class, with `class_error_intervals` as (K, 2).
     miss_rate, false_alarm_rate : float or None
-        Those two class errors, if a positive class is known. Each has an `_interval`.
+        Two classes: the errors on the `positive` one and on the other. Each has an `_interval`.
+    rows, errors : int
+    method : str
+        "test", "leave-one-out" or "k-fold"; or "overlapping" for rows that are no test.
+    overlap : float or None
+        The share of the rows that the model was fitted on, if there are any.
+    training_error, training_errors, wrong_rows, influential_rows
+        Of held-out rows, in commands and studies. Those rows count from 1.
+    priced : bool
+        Whether `mean_loss` comes from a loss table, and is not just the error rate.
     """
 
     classes: tuple[Label, ...]
@@ -46,28 +60,39 @@ class Evaluation:
     mean_loss_interval: Interval
     class_errors: Array
     class_error_intervals: Array
+    rows: int
+    errors: int
+    priced: bool
+    method: str
     positive: Label = None
     miss_rate: float | None = None
     miss_rate_interval: Interval | None = None
     false_alarm_rate: float | None = None
     false_alarm_rate_interval: Interval | None = None
+    overlap: float | None = None
+    training_error: float | None = None
+    training_errors: int | None = None
+    wrong_rows: Array | None = None
+    influential_rows: Array | None = None
 
     @classmethod
     def of(
         cls,
-        confusion: Array,
-        policy: Policy,
+        tally: Tally,
+        method: str,
         priors: Priors = None,
         positive: Label = None,
         level: float = 0.95,
     ) -> Self:
-        """The record of a table of counts."""
+        """The rates of a tally, averaged under `priors` if they are given."""
+        confusion, policy = tally.counts, tally.policy
         totals = confusion.sum(axis=1)
         shares = prior_array(priors, policy.classes, totals)
         if absent := [policy.classes[k] for k in np.flatnonzero((totals == 0) & (shares > 0))]:
             raise InputError(
-                f"No row has the class {listed(absent)}, so its errors cannot be weighted by "
-                "its prior. Add such rows, or leave the priors out."
+                "No row has the class {absent}, so its errors cannot be weighted by its prior.",
+                "Add such rows, or leave the priors out.",
+                absent=listed(absent),
             )
 
         def average(costs: Array) -> tuple[float, Interval]:
@@ -79,12 +104,9 @@ class Evaluation:
             mean_cost(row[None], wrong[None], np.ones(1), level)
             for row, wrong in zip(confusion, policy.wrong, strict=True)
         ]
-        named: tuple[Any, ...] = ()
-        if positive is None and policy.loss is not None:
-            positive = policy.loss.positive
-        if positive is not None:
-            k = positive_index(policy.classes, positive, "A positive class")
-            named = (policy.classes[k], *each[k], *each[1 - k])
+        by_side: tuple[Any, ...] = ()
+        if (k := policy.positive(positive)) is not None:
+            by_side = (policy.classes[k], *each[k], *each[1 - k])
         # Columns follow the classes, so that the diagonal holds the right decisions.
         places = np.where(policy.right.any(axis=0), policy.right.argmax(axis=0), len(totals))
         order = places.argsort(kind="stable")
@@ -98,7 +120,11 @@ class Evaluation:
             *average(policy.costs.T),
             np.array([rate for rate, _ in each]),
             np.array([interval for _, interval in each]),
-            *named,
+            totals.sum().item(),
+            round((confusion * policy.wrong).sum()),
+            policy.loss is not None,
+            method,
+            *by_side,
         )
 
     @property
@@ -112,21 +138,83 @@ class Evaluation:
         cells += [[c, *row] for c, row in zip(self.classes, self.confusion.tolist(), strict=True)]
         widths = [max(len(str(cell)) for cell in column) for column in zip(*cells, strict=True)]
         lines = ["  ".join(str(c).rjust(w) for c, w in zip(r, widths, strict=True)) for r in cells]
-        for name in ("error", "mean_loss", "miss_rate", "false_alarm_rate"):
+        for name in ("error", *["mean_loss"] * self.priced, "miss_rate", "false_alarm_rate"):
             if (value := getattr(self, name)) is not None:
                 low, high = getattr(self, f"{name}_interval")
                 lines.append(f"{name} {value:.4g} ({self.level:.0%}: {low:.4g} to {high:.4g})")
         return "\n".join(lines)
 
 
-def tally(truth: Array, chosen: Array, policy: Policy, weights: Array | None = None) -> Array:
-    """Count pairs of class and action indices, as (K, A)."""
-    K, A = len(policy.classes), len(policy.actions)
-    counts = np.zeros(K * A, dtype=np.int64 if weights is None else np.float64)
-    for span in spans(len(truth), max(BLOCK_NUMBERS, K * A)):
-        pairs = truth[span].astype(np.intp) * A + chosen[span]
-        counts += np.bincount(pairs, None if weights is None else weights[span], K * A)
-    return counts.reshape(K, A)
+def priced_policy(model: BayesModel, loss: Loss | None) -> Policy:
+    """The rule that `model` decides new rows by, priced by `loss`.
+
+    A tuned threshold stays, unless the loss offers more actions than it can choose between.
+    """
+    policy = model.policy(loss)
+    if model.threshold is None or len(policy.actions) != 2:
+        return policy
+    return Policy(model.classes, model.priors, policy.loss, model.threshold)
+
+
+@dataclass(frozen=True)
+class TestedRows:
+    """A model's `tally` on labelled rows, with what tells whether it has seen them. Two add."""
+
+    tally: Tally
+    resemblance: Probe | Moments | None
+
+    @classmethod
+    def of(cls, model: BayesModel, policy: Policy, X: Any, y: Any, weights: Any = None) -> Self:
+        """One batch."""
+        unseen: list[Message] = []
+        rows = Encoded(model.schema.rows(X, unseen), model.schema)
+        warn(unseen)
+        truth, weights = (
+            encode(y, len(rows)).codes_in(model.classes),
+            row_weights(weights, len(rows)),
+        )
+        tally, training = Tally.of(model.scores(rows, truth, weights), policy), model.training
+        if training is None:
+            return cls(tally, None)
+        if training.sketch:
+            return cls(tally, Probe.of(rows.rows, truth.astype(np.intp), training.sketch))
+        return cls(tally, class_moments(rows.rows, truth, len(model.classes), "diagonal", weights))
+
+    def __add__(self, other: "TestedRows") -> "TestedRows":
+        seen: Any = self.resemblance
+        return TestedRows(self.tally + other.tally, seen and seen + other.resemblance)
+
+    def overlap(self, training: Training | None) -> float:
+        """The share of these rows that were training rows."""
+        if training is None or (seen := self.resemblance) is None:
+            return 0.0
+        if isinstance(seen, Probe):
+            return seen.overlap(cast(RowSketch, training.sketch))
+        # With no sketch, only the very same counts and means tell.
+        known = np.isfinite(seen.mean) & np.isfinite(training.means)
+        scale = np.abs(seen.mean) + np.ptp(seen.mean, axis=0)
+        alike = np.abs(seen.mean - training.means)[known] <= 1e-9 * scale[known]
+        return float(known.any() and alike.all() and np.array_equal(seen.count, training.counts))
+
+    def evaluation(
+        self, model: BayesModel, priors: Priors = None, positive: Label = None, level: float = 0.95
+    ) -> Evaluation:
+        """The result, which is not called a test if the model has seen some of the rows."""
+        overlap = self.overlap(model.training)
+        result = Evaluation.of(
+            self.tally, "overlapping" if overlap else "test", priors, positive, level
+        )
+        return replace(result, overlap=overlap or None)
+
+
+def overlap_notes(overlap: float | None) -> list[Message]:
+    """Say so if some rows are no test."""
+    note = Message(
+        "About {share:.0%} of these rows are among the model's training rows, so this is no test, and its figures flatter the model.",
+        "Test on new rows, or validate on the training file alone.",
+        share=overlap or 0,
+    )
+    return [note] if overlap else []
 
 
 def evaluate(
@@ -147,20 +235,19 @@ def evaluate(
     model : BayesModel, or the result of `fisher`, `neyman_pearson` or `minimax`
     X, y : rows and their labels
     loss : Loss, optional
-        Both decides and is averaged. Without it, every error costs 1.
+        Prices the decisions, and makes them unless the model has a tuned threshold. By default
+        the model's own; with none, every error costs 1.
     priors : mapping of label to probability, optional
         Average under these class shares instead of the sample's. The decisions stay the same.
     positive : label, optional
-        The class that can be missed; by default that of a `Loss.binary` or a tuned threshold.
+        The class that can be missed; by default the loss's, the tuned one or the rarer.
     weights : (n,) array, optional
     level : float
         The confidence of the intervals.
     """
-    loss = loss or getattr(model, "loss", None)
-    rule = bayes_model(model)
-    chosen, policy = rule.decide_index(X, loss), rule.policy(loss)
-    truth = encode(y, len(chosen)).codes_in(rule.classes)
-    if positive is None and loss is None and rule.threshold:
-        positive = rule.threshold.positive
-    confusion = tally(truth, chosen, policy, row_weights(weights, len(chosen)))
-    return Evaluation.of(confusion, policy, priors, positive, level)
+    model = bayes_model(model)
+    policy = priced_policy(model, loss)
+    tested = summed(lambda *part: TestedRows.of(model, policy, *part[:3]), X, y, weights)
+    result = tested.evaluation(model, priors, positive, level)
+    warn(overlap_notes(result.overlap))
+    return result

@@ -1,34 +1,35 @@
-"""Leave-one-out validation."""
+"""Leave-one-out validation, of rows in memory or in batches."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError
 from minrisk.evaluation.cross_validation import auc_within_folds
 from minrisk.evaluation.downdates import Downdater
-from minrisk.evaluation.held_out import HeldOut
+from minrisk.evaluation.held_out import HeldOut, Swaying
 from minrisk.evaluation.pairs import pair_auc
-from minrisk.evaluation.refits import refit_each, summaries_without_each
-from minrisk.evaluation.remembered import scores_without_self
 from minrisk.inputs.labels import Priors
-from minrisk.numerics import Array, Rows
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError, warn
+from minrisk.methods.base import Learner
+from minrisk.methods.folds import fit_fold, fold_scores
+from minrisk.methods.registry import method_named
+from minrisk.methods.statistics import ClassStatistics
+from minrisk.numerics import Array
 from minrisk.numerics.blocks import each_block
-from minrisk.training.discriminant import PRIOR_FREE
-from minrisk.training.fit import warn
-from minrisk.training.gaussians import recipe_for
-from minrisk.training.learner import Learner
-from minrisk.training.options import KEEP_ROWS
-from minrisk.training.summary import MissingValuesError, Sample, Summary
+from minrisk.numerics.moments import MomentKind
+from minrisk.progress import track
 
 # Without a closed form every row costs a whole fit.
 MAX_REFITS = 2_000
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, kw_only=True)
 class LeaveOneOut(HeldOut):
     """Every row, scored by the model fitted on all the others.
 
@@ -46,7 +47,7 @@ class LeaveOneOut(HeldOut):
     """
 
     learner: Learner
-    summary: Summary | None
+    statistics: ClassStatistics | None
     sway: Array
 
     @cached_property
@@ -55,9 +56,11 @@ class LeaveOneOut(HeldOut):
 
         "Far more" is a sway above 1 and above ten times the median. The strongest come first.
         """
-        flips = self.decide_index() != self._training_choice
-        rows = np.flatnonzero(is_influential(flips, self.sway, float(np.median(self.sway))))
-        return rows[np.argsort(-self.sway[rows], kind="stable")]
+        return self._swaying(None).influential()
+
+    def _swaying(self, rows: Array | None) -> Swaying:
+        flips = self._most_probable != self.training_scores.choose(self.model.policy().plain)
+        return Swaying.of(np.arange(len(flips)) if rows is None else rows, self.sway, flips)
 
     @cached_property
     def auc(self) -> float:
@@ -66,20 +69,10 @@ class LeaveOneOut(HeldOut):
         Pooling leave-one-out scores would bias it low, since each comes from another model.
         Small data holds out every pair; otherwise the pairs are those within stratified folds.
         """
-        exact = None
-        if self.summary and self.sample.weights is None and is_closed_form(self.learner):
-            recipe = recipe_for(self.summary, self.learner.options)
-            exact = pair_auc(self.sample, self.summary.moments, recipe)
+        exact, method = None, self.learner.mergeable
+        if self.statistics and self.sample.weights is None and method and method.has_closed_form:
+            exact = pair_auc(self.sample, self.statistics.moments, method.plan(self.statistics))
         return auc_within_folds(self.sample, self.learner) if exact is None else exact
-
-    def _steady_scores(self) -> Array:
-        # Each fold's priors lean away from the row's class, which would bend the curve.
-        scores, sample = self.scores.copy(), self.sample
-        if estimates_priors(self.learner):
-            own, rows = sample.y.codes, np.arange(len(sample))
-            change = _own_prior_change(sample.counts, own, sample.weights)
-            scores[own, rows] -= np.where(np.isfinite(change), change, 0)
-        return scores
 
     def __repr__(self) -> str:
         return (
@@ -95,6 +88,7 @@ def leave_one_out(
     *,
     priors: Priors = None,
     weights: Any = None,
+    loss: Loss | None = None,
     **options: Any,
 ) -> LeaveOneOut:
     """Score each row with the model fitted on the others.
@@ -112,108 +106,150 @@ def leave_one_out(
     """
     sample = Sample.of(X, y, weights)
     if weights is not None and len(sample) < np.size(weights):
-        raise InputError("Some rows have weight 0 and are in no fit. Leave them out first.")
-    result = leave_one_out_sample(sample, Learner.of(density, priors, **options))
+        raise InputError("Some rows have weight 0 and are in no fit.", "Leave them out first.")
+    result = leave_one_out_sample(sample, Learner(method_named(density, **options), priors, loss))
     warn(result.model.notices)
     return result
 
 
-def is_influential(flips: Array, sway: Array, usual: float) -> Array:
-    """Mark the rows that `LeaveOneOut.influential` lists, given the median sway."""
-    return flips | (sway > max(1, 10 * usual))
-
-
-def is_closed_form(learner: Learner) -> bool:
-    """Whether the learner is a Gaussian fit, or a Fisher rule that equals one."""
-    return (
-        learner.mergeable and not learner.pca and learner.threshold in (None, "bayes", "midpoint")
+def leave_one_out_sample(
+    sample: Sample, learner: Learner, statistics: ClassStatistics | None = None
+) -> LeaveOneOut:
+    """`leave_one_out` on checked input, without warnings."""
+    if statistics := statistics or complete_statistics(sample, learner):
+        pieces = list(leave_out_batches(lambda: [sample], statistics, learner))
+        if len(pieces) == 1:
+            return pieces[0][1]
+        order = np.concatenate([rows for rows, _ in pieces]).argsort()
+        logs = np.hstack([piece.logs for _, piece in pieces])[:, order]
+        sway = np.concatenate([piece.sway for _, piece in pieces])[order]
+        return replace(pieces[0][1], sample=sample, logs=logs, sway=sway)
+    if not has_shortcut(sample, learner) and len(sample) > MAX_REFITS:
+        raise InputError(
+            "Leave-one-out has no closed form for this density and data, and would take {count:,} fits; the limit is {limit:,}.",
+            "Use k-fold cross-validation.",
+            count=len(sample),
+            limit=MAX_REFITS,
+        )
+    model, everyone = learner.fit(sample), np.arange(len(sample))
+    if has_shortcut(sample, learner):
+        logs, sway = learner.method.without_self(model.source, sample)
+        logs[:, np.isneginf(logs).all(axis=0)] = 0
+    else:
+        logs, sway = _refit_each(learner, model, sample, (sample[everyone != i] for i in everyone))
+    return LeaveOneOut(
+        model, sample, logs, learner.estimates_priors, learner=learner, statistics=None, sway=sway
     )
 
 
-def keeps_rows(sample: Sample, learner: Learner) -> bool:
+def has_shortcut(sample: Sample, learner: Learner) -> bool:
     """Whether the model is nothing but these very rows, so that each can be skipped."""
-    plain = learner.name in KEEP_ROWS and not sample.schema.categories
+    plain = learner.method.keeps_rows and not sample.schema.categories
     return plain and not np.isnan(sample.X.array()).any()
 
 
-def estimates_priors(learner: Learner) -> bool:
-    """Whether each fold's priors are its class shares."""
-    return learner.priors is None and learner.threshold not in PRIOR_FREE
-
-
-def _own_prior_change(counts: Array, own: Array, weights: Array | None) -> Array:
-    with np.errstate(divide="ignore"):
-        if weights is None:
-            return np.log1p(-1 / counts).take(own)
-        return np.log1p(-np.minimum(weights / counts.take(own), 1))
-
-
-class ClosedForm:
-    """The held-out log joint scores of any of the rows that a summary was made from."""
-
-    def __init__(self, summary: Summary, learner: Learner, model: BayesModel) -> None:
-        self.learner, self.counts = learner, summary.moments.count
-        self.log_priors = model.policy().log_priors
-        self.downdater = Downdater(summary.moments, recipe_for(summary, learner.options))
-
-    def __call__(self, X: Rows, codes: Array, weights: Array | None) -> tuple[Array, Array, Array]:
-        """(K, n) scores, each row's sway, and the mask of rows that must be refitted instead."""
-        n = len(codes)
-        scores, sway = np.empty((len(self.counts), n)), np.empty(n)
-        unsafe = np.ones(n, dtype=bool)
-
-        def work(span: slice) -> None:
-            own, w = codes[span], None if weights is None else weights[span]
-            logs, sway[span], unsafe[span] = self.downdater(X[span], own, w)
-            if estimates_priors(self.learner):
-                at = own.astype(np.intp) * len(own) + np.arange(len(own))
-                logs.put(at, logs.take(at) + _own_prior_change(self.counts, own, w))
-            np.add(logs, self.log_priors, out=scores[:, span])
-
-        if is_closed_form(self.learner):
-            each_block(work, n, self.downdater.step)
-        return scores, sway, unsafe
-
-
-def leave_one_out_sample(
-    sample: Sample, learner: Learner, summary: Summary | None = None
-) -> LeaveOneOut:
-    """`leave_one_out` on checked input, without warnings; `summary` is that of `summary_for`."""
-    learner = learner.for_classes(sample.classes)
-    if keeps_rows(sample, learner):
-        model, codes = learner.fit(sample), sample.y.codes
-        scores, sway = scores_without_self(model.parts, sample.X.array(), codes)
-        if estimates_priors(learner):
-            scores[codes, np.arange(len(codes))] += _own_prior_change(
-                sample.counts, codes, sample.weights
-            )
-        return LeaveOneOut(model, sample, scores + model.policy().log_priors, learner, None, sway)
-    summary = summary or summary_for(sample, learner)
-    if summary is None:
-        if len(sample) > MAX_REFITS:
-            raise InputError(
-                f"Leave-one-out has no closed form for this density and data, and would take "
-                f"{len(sample):,} fits; the limit is {MAX_REFITS:,}. Use k-fold cross-validation."
-            )
-        model, everyone = learner.fit(sample), np.arange(len(sample))
-        folds = (sample[everyone != i] for i in everyone)
-        scores, sway = refit_each(learner, model, sample, folds)
-        return LeaveOneOut(model, sample, scores, learner, None, sway)
-    model, kind = learner.fit_summary(summary), summary.moments.kind
-    closed_form = ClosedForm(summary, learner, model)
-    scores, sway, unsafe = closed_form(sample.X.rows, sample.y.codes, sample.weights)
-    if unsafe.any():
-        rest = None if unsafe.all() else sample[~unsafe].summary(kind)
-        summaries = summaries_without_each(sample[unsafe], rest, kind)
-        scores[:, unsafe], sway[unsafe] = refit_each(learner, model, sample[unsafe], summaries)
-    return LeaveOneOut(model, sample, scores, learner, summary, sway)
-
-
-def summary_for(sample: Sample, learner: Learner) -> Summary | None:
-    """The class moments, if the learner can be fitted from them alone."""
-    if not learner.mergeable or sample.schema.categories:
+def complete_statistics(sample: Sample, learner: Learner) -> ClassStatistics | None:
+    """The statistics of the sample, if its moments alone give the learner's model."""
+    if not (method := learner.mergeable) or sample.schema.categories:
         return None
-    try:
-        return sample.summary(learner.kind(len(sample.classes), sample.schema.size))
-    except MissingValuesError:
-        return None
+    statistics = ClassStatistics.of(
+        sample, method.moment_kind(len(sample.classes), sample.schema.size)
+    )
+    return None if statistics.gaps else statistics.sketched(sample)
+
+
+def leave_out_batches(
+    batches: Callable[[], Iterable[Sample]], statistics: ClassStatistics, learner: Learner
+) -> Iterator[tuple[Array, LeaveOneOut]]:
+    """The rows that gave `statistics`, a piece at a time, each with its places in the whole.
+
+    `batches` are coded by the classes of `statistics`. The few rows whose update is unsafe come
+    last, refitted from one more pass over the others.
+    """
+    method, model = learner.distributable(), learner.fit_statistics(statistics)
+    downdater = Downdater(statistics.moments, method.plan(statistics))
+    risky, start = list[tuple[Array, Sample]](), 0
+
+    def piece(sample: Sample, logs: Array, sway: Array) -> LeaveOneOut:
+        return LeaveOneOut(
+            model,
+            sample,
+            logs,
+            learner.estimates_priors,
+            learner=learner,
+            statistics=statistics,
+            sway=sway,
+        )
+
+    for batch in batches():
+        rows, start = start + np.arange(len(batch)), start + len(batch)
+        logs, sway, unsafe = _downdated(downdater if method.has_closed_form else None, batch)
+        if unsafe.any():
+            risky.append((rows[unsafe], batch.rows(unsafe)))
+            rows, batch, logs, sway = (
+                rows[~unsafe],
+                batch.rows(~unsafe),
+                logs[:, ~unsafe],
+                sway[~unsafe],
+            )
+        if len(rows):
+            yield rows, piece(batch, logs, sway)
+    if not risky:
+        return
+    rows, sample = np.concatenate([at for at, _ in risky]), Sample.joined([s for _, s in risky])
+    kind, rest, start = statistics.moments.kind, None, 0
+    for batch in batches():
+        safe, start = np.isin(start + np.arange(len(batch)), rows, invert=True), start + len(batch)
+        if safe.any():
+            part = ClassStatistics.of(batch[safe], kind)
+            rest = rest + part if rest else part
+    yield (
+        rows,
+        piece(sample, *_refit_each(learner, model, sample, _without_each(sample[:], rest, kind))),
+    )
+
+
+def _downdated(downdater: Downdater | None, batch: Sample) -> tuple[Array, Array, Array]:
+    """(K, n) scores, each row's sway, and the mask of rows that must be refitted instead."""
+    n, codes, weights = len(batch), batch.y.codes, batch.weights
+    logs, sway, unsafe = np.empty((len(batch.classes), n)), np.empty(n), np.ones(n, dtype=bool)
+    if downdater is None:
+        return logs, sway, unsafe
+
+    def work(span: slice) -> None:
+        some = None if weights is None else weights[span]
+        logs[:, span], sway[span], unsafe[span] = downdater(batch.X.rows[span], codes[span], some)
+
+    each_block(work, n, downdater.step)
+    return logs, sway, unsafe
+
+
+def _without_each(
+    rows: Sample, rest: ClassStatistics | None, kind: MomentKind
+) -> Iterator[ClassStatistics]:
+    """For each of `rows` in turn, the moments of the others together with `rest`.
+
+    Halving gets there by merging alone. Subtracting a row would cancel digits in just the
+    cases that are sent here.
+    """
+    if len(rows) == 1 and rest is not None:
+        yield rest
+        return
+    halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+    for inside, outside in (halves, halves[::-1]):
+        others = ClassStatistics.of(outside, kind)
+        yield from _without_each(inside, rest + others if rest else others, kind)
+
+
+def _refit_each(
+    learner: Learner, model: BayesModel, rows: Sample, folds: Iterator[Any]
+) -> tuple[Array, Array]:
+    """(K, m) scores of `rows`, each under its fold, and how much each sways its class."""
+    logs, sway = np.empty((len(model.classes), len(rows))), np.full(len(rows), np.inf)
+    fitted = model.log_likelihood(rows.X)
+    for i, (rest, k) in enumerate(zip(track(folds, len(rows)), rows.y.codes, strict=True)):
+        fold, row = fit_fold(learner, rest, model.classes), rows.X[i : i + 1]
+        logs[:, i] = fold_scores(fold, rest.classes, row, model.classes)[:, 0]
+        if fold and (label := model.classes[k]) in fold.classes:
+            sway[i] = fitted[i, k] - fold.log_likelihood(row)[0, fold.classes.index(label)]
+    return logs, sway

@@ -5,42 +5,42 @@ from itertools import combinations
 import numpy as np
 
 from minrisk.evaluation.downdates import without_one
+from minrisk.inputs.sample import Sample
+from minrisk.methods.covariances import CovariancePlan, shrink
 from minrisk.numerics import Array
 from minrisk.numerics.moments import Moments, class_rows
-from minrisk.training.covariances import Recipe, shrink
-from minrisk.training.summary import Sample
 
 # The most numbers in the stack of all folds' covariances.
 _BUDGET = 4_000_000
 
 
-def pair_auc(sample: Sample, moments: Moments, recipe: Recipe) -> float | None:
+def pair_auc(sample: Sample, moments: Moments, plan: CovariancePlan) -> float | None:
     """The share of pairs from two classes that the fit without both puts in the right order.
 
     None if there are too many pairs, or if some fold would need another repair.
     """
-    counts, d = sample.y.counts, int(recipe.roles.used.sum())
+    counts, d = sample.y.counts, int(plan.roles.used.sum())
     pairs = (counts.sum() ** 2 - np.square(counts).sum()) // 2
-    if pairs * (d + 2) ** 2 > _BUDGET or counts.min() < 3 or recipe.pooled_singular:
+    if pairs * (d + 2) ** 2 > _BUDGET or counts.min() < 3 or plan.pooled_singular:
         return None
     X = sample.X.array()
     members = [X[rows] for rows in class_rows(sample.y.codes, len(counts))]
     shares = [
-        _share_in_order(members, moments, recipe, a, b)
+        _share_in_order(members, moments, plan, a, b)
         for a, b in combinations(range(len(counts)), 2)
     ]
     return None if np.isnan(shares).any() else float(np.mean(shares))
 
 
 def _share_in_order(
-    members: list[Array], moments: Moments, recipe: Recipe, a: int, b: int
+    members: list[Array], moments: Moments, plan: CovariancePlan, a: int, b: int
 ) -> float:
-    used, naive = recipe.roles.used, recipe.shape == "naive"
+    used, naive = plan.roles.used, plan.shape == "naive"
     fold = without_one(moments, [a, b])
-    bases, (own, pooled) = recipe.matrices(fold), recipe.shares(fold)
+    bases, (own, pooled) = plan.matrices(fold), plan.shares(fold)
     # Axis 0 runs over the rows of class a, and axis 1 over those of class b.
     rows = {a: members[a][:, None], b: members[b][None]}
-    residuals = {k: (rows[k] - moments.mean[k]) * recipe.roles.varying for k in rows}
+    residuals = {k: (rows[k] - moments.mean[k]) * plan.roles.varying for k in rows}
     removed = {
         k: r[..., :, None] * r[..., None, :] * moments.count[k] / fold.count[k]
         for k, r in residuals.items()
@@ -51,7 +51,7 @@ def _share_in_order(
         lost = own[k] * removed[k] + pooled[k] * (removed[a] + removed[b])
         scale = np.sqrt(base.diagonal()[used])
         base, lost = (m[..., used, :][..., used] / np.outer(scale, scale) for m in (base, lost))
-        folds = base - shrink(lost, 1.0 if naive else recipe.shrinkage)
+        folds = base - shrink(lost, 1.0 if naive else plan.shrinkage)
         signs, log_det = np.linalg.slogdet(folds)
         if (signs * np.exp(log_det - np.linalg.slogdet(base)[1]) < 1e-8).any():
             return float("nan")

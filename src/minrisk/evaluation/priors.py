@@ -1,18 +1,19 @@
 """Estimate the real class shares when the training sample was biased."""
 
-import warnings
-from collections.abc import ItemsView, Sequence
+from collections.abc import Callable, ItemsView, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from minrisk.decision.model import bayes_model
-from minrisk.errors import DataWarning, InputError, Notice, listed
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import wilson, z_value
+from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, by_class
 from minrisk.inputs.values import finite_array
+from minrisk.messages import InputError, Message, listed, warn
 from minrisk.numerics import Array
 
 # An interval wider than this leaves the priors open.
@@ -26,7 +27,7 @@ class PriorEstimate:
     classes: tuple[Label, ...]
     priors: Array
     interval: Array
-    notices: tuple[Notice, ...]
+    notices: tuple[Message, ...]
 
     def items(self) -> ItemsView[Label, float]:
         """Each class with its prior."""
@@ -39,13 +40,23 @@ def estimate_priors(model: Any, X: Any, *, level: float = 0.95) -> PriorEstimate
     The class densities are taken as right, so the interval covers only the sampling of `X`.
     """
     model = bayes_model(model)
-    likelihoods = model.with_priors("equal").posterior(X).T
-    if not likelihoods.size:
-        raise InputError("X is empty. Give the unlabelled rows.")
-    priors = most_likely_shares(likelihoods, np.ones(likelihoods.shape[1]))
-    slopes = likelihoods / (priors @ likelihoods)
-    inverse, blind = _constrained_inverse(slopes @ slopes.T)
-    return _estimate(model.classes, priors, inverse.diagonal(), blind, slopes.shape[1], level)
+    likelihoods = model.with_priors("equal").posterior(X)
+    if is_lazy(likelihoods):
+        likelihoods = likelihoods.persist()
+    elif not len(likelihoods):
+        raise InputError("X is empty.", "Give the unlabelled rows.")
+
+    def sums(shares: Array) -> Array:
+        return summed(
+            lambda part, *_: _likelihood_sums(np.asarray(part).T, 1.0, shares), likelihoods
+        )
+
+    priors = most_likely_shares(sums, len(model.classes))
+    total = sums(priors)
+    inverse, blind = _constrained_inverse(total[:-1, :-1])
+    return _estimate(
+        model.classes, priors, inverse.diagonal(), blind, float(priors @ total[:-1, -1]), level
+    )
 
 
 def priors_from_confusion(
@@ -84,8 +95,10 @@ def priors_from_confusion(
     classes = tuple(range(len(table)) if classes is None else classes)
     if table.shape != (len(classes), *decided.shape) or len(classes) < 2:
         raise InputError(
-            f"confusion has shape {table.shape} and counts {decided.shape}. Give a row for each "
-            "of two or more true classes, and a count for each column."
+            "confusion has shape {shape} and counts {other_shape}.",
+            "Give a row for each of two or more true classes, and a count for each column.",
+            shape=table.shape,
+            other_shape=decided.shape,
         )
     totals = table.sum(axis=1)
     if (table < 0).any() or (decided < 0).any() or not totals.all() or not decided.any():
@@ -93,12 +106,15 @@ def priors_from_confusion(
     possible = table.any(axis=0)
     if decided[~possible].any():
         raise InputError(
-            f"Decision {np.argmax(~possible & (decided > 0)) + 1} was made, but never occurs in "
-            "the confusion table. Build the table from more rows."
+            "Decision {detail} was made, but never occurs in the confusion table.",
+            "Build the table from more rows.",
+            detail=np.argmax(~possible & (decided > 0)) + 1,
         )
     table, decided = table[:, possible], decided[possible]
     rates = table / totals[:, None]
-    priors = most_likely_shares(rates[:, decided > 0], decided[decided > 0])
+    priors = most_likely_shares(
+        partial(_likelihood_sums, rates[:, decided > 0], decided[decided > 0]), len(rates)
+    )
     # Half a count in every cell keeps an outcome that was not seen from looking impossible.
     expected = (priors @ rates * decided.sum() + 0.5) / (decided.sum() + len(decided) / 2)
     noise = _multinomial(expected, decided.sum())
@@ -111,34 +127,40 @@ def priors_from_confusion(
     return _estimate(classes, priors, variance, blind, decided.sum(), level)
 
 
-def most_likely_shares(likelihoods: Array, counts: Array) -> Array:
-    """Maximise Σ counts · log(shares @ likelihoods) on the simplex.
+def _likelihood_sums(likelihoods: Array, counts: Array | float, shares: Array) -> Array:
+    """Σ counts · log(shares @ likelihoods), as [[curvature, slope], [slope, height]]; it adds."""
+    mixed, total = shares @ likelihoods, np.empty((len(shares) + 1,) * 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        slopes = likelihoods / mixed
+        total[:-1, :-1], total[-1, -1] = slopes * counts @ slopes.T, (counts * np.log(mixed)).sum()
+        total[-1, :-1] = total[:-1, -1] = (slopes * counts).sum(axis=1)
+    return total
+
+
+def most_likely_shares(sums: Callable[[Array], Array], K: int) -> Array:
+    """Maximise a likelihood on the simplex, given its `_likelihood_sums` at any shares.
 
     EM crawls near its fixed point, so Newton steps under the bounds finish the climb.
     """
     from scipy.optimize import nnls
 
-    weights = counts / counts.sum()
-    shares = np.full(len(likelihoods), 1 / len(likelihoods))
-
-    def height(point: Array) -> float:
-        # Subtracting the sum makes the free maximum land on the simplex.
-        with np.errstate(divide="ignore"):
-            return float(weights @ np.log(point @ likelihoods) - point.sum())
-
+    shares = np.full(K, 1 / K)
     for _ in range(5):
-        shares *= likelihoods @ (weights / (shares @ likelihoods))
+        shares = shares * sums(shares)[-1, :-1]
+        shares /= (n := shares.sum())
+    here = sums(shares) / n
     for _ in range(200):
-        slopes = likelihoods / (shares @ likelihoods)
-        curvature = slopes * weights @ slopes.T
-        curvature += np.diag(1e-9 * (curvature.diagonal() + 1))
+        curvature = here[:-1, :-1] + np.diag(1e-9 * (here.diagonal()[:-1] + 1))
         lower = np.linalg.cholesky(curvature)
-        target = np.linalg.solve(lower, curvature @ shares + slopes @ weights - 1)
-        step = nnls(lower.T, target)[0] - shares
-        floor = height(shares) - 1e-15
-        while not height(shares + step) >= floor:
+        target = np.linalg.solve(lower, curvature @ shares + here[-1, :-1] - 1)
+        step, floor = nnls(lower.T, target)[0] - shares, here[-1, -1] - 1e-15
+        # Subtracting the sum of the shares makes the free maximum land on the simplex.
+        while (
+            np.abs(step).max() > 1e-16
+            and not (here := sums(shares + step) / n)[-1, -1] - step.sum() >= floor
+        ):
             step /= 2
-        shares += step
+        shares = shares + step
         if np.abs(step).max() < 1e-10:
             break
     return shares / shares.sum()
@@ -170,12 +192,12 @@ def _estimate(
     notices = []
     if (vague := np.ptp(interval, axis=1) > _VAGUE).any():
         notices.append(
-            Notice(
+            Message(
                 "Classes {names} cannot be told apart well enough, with this many rows, to "
-                "estimate their priors. Use more rows or better features.",
-                serious=True,
+                "estimate their priors.",
+                "Use more rows or better features.",
                 names=listed(classes[k] for k in np.flatnonzero(vague)),
             )
         )
-        warnings.warn(notices[0], DataWarning, stacklevel=3)
+        warn(notices, depth=1)
     return PriorEstimate(classes, priors, interval, tuple(notices))

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from minrisk.decision.loss import Loss
-from minrisk.errors import InputError, listed
 from minrisk.evaluation.cuts import rates_at_cuts, weighted_rates
 from minrisk.evaluation.intervals import Interval, z_value
 from minrisk.inputs.labels import Label, encode, position, prior_array
 from minrisk.inputs.values import number, row_weights
+from minrisk.messages import InputError, listed
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best
 
@@ -35,8 +35,8 @@ class OperatingPoint:
     cost_ratio_range : (float, float) or None
         The values of miss / false_alarm for which no other cut is cheaper. None for a point
         under the convex hull, which no costs choose.
-    bayes_threshold : float
-        Where those costs would cut if the scores were true log odds.
+    bayes_threshold, bayes_probability : float
+        Where those costs would cut if the scores were true log odds, or probabilities.
     """
 
     positive: Label
@@ -50,19 +50,15 @@ class OperatingPoint:
     prior: float
     cost_ratio_range: Interval | None
     bayes_threshold: float
-
-    @property
-    def bayes_probability(self) -> float:
-        """`bayes_threshold` for scores that are probabilities."""
-        return (1 + math.tanh(self.bayes_threshold / 2)) / 2
+    bayes_probability: float
 
     @property
     def loss(self) -> Loss:
         """A loss table for which this point is the best; a false alarm costs 1."""
         if self.cost_ratio_range is None:
             raise InputError(
-                "No costs choose this point, because it lies under the ROC convex hull. "
-                "Pick a point of curve.hull, or use Loss.from_threshold."
+                "No costs choose this point, because it lies under the ROC convex hull.",
+                "Pick a point of curve.hull, or use Loss.from_threshold.",
             )
         miss = _inside(self.cost_ratio_range)
         return Loss.binary(positive=self.positive, negative=self.negative, miss=miss, false_alarm=1)
@@ -133,7 +129,7 @@ class Roc:
         """The cut of least mean loss. `prior` is the positive's share; by default the sample's."""
         miss, false_alarm = number(miss, "miss", 0), number(false_alarm, "false_alarm", 0)
         if not miss + false_alarm:
-            raise InputError("miss and false_alarm are both 0. Give at least one cost above 0.")
+            raise InputError("miss and false_alarm are both 0.", "Give at least one cost above 0.")
         share, hull = self._prior(prior), self.hull
         risks = share * miss * (1 - self.tpr[hull]) + (1 - share) * false_alarm * self.fpr[hull]
         index = hull[first_best(-risks[:, None], relative=True)[0]]
@@ -160,7 +156,7 @@ class Roc:
     def at(self, threshold: float, *, prior: Prior = None) -> OperatingPoint:
         """The point that deciding positive at scores ≥ `threshold` gives."""
         if math.isnan(threshold):
-            raise InputError("The threshold is NaN. Give a number.")
+            raise InputError("The threshold is NaN.", "Give a number.")
         return self.point(int(np.count_nonzero(self.thresholds[1:] >= threshold)), prior)
 
     def nearest(self, *, fpr: float, tpr: float, prior: Prior = None) -> OperatingPoint:
@@ -182,7 +178,7 @@ class Roc:
         risk = share * miss * (1 - tpr) + (1 - share) * false_alarm * fpr
         return OperatingPoint(
             *(self.positive, self.negative, self._between(index), fpr, tpr, risk),
-            *(miss, false_alarm, share, ratios, bayes),
+            *(miss, false_alarm, share, ratios, bayes, (1 + math.tanh(bayes / 2)) / 2),
         )
 
     def _prior(self, prior: Prior) -> float:
@@ -261,10 +257,12 @@ def roc(
         raise InputError("scores must be numbers, one per row.") from None
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if values.ndim != 1:
-        raise InputError(f"scores has shape {values.shape}. Give the positive's column alone.")
+        raise InputError(
+            "scores has shape {shape}.", "Give the positive's column alone.", shape=values.shape
+        )
     labels = encode(y, len(values))
     if len(labels.classes) == len(values) > 3:
-        raise InputError("Every row has its own label. Give the labels first, then the scores.")
+        raise InputError("Every row has its own label.", "Give the labels first, then the scores.")
     k = position(positive, labels.classes, "positive")
     marked = labels.codes == k
     weights = row_weights(weights, len(values))
@@ -273,9 +271,16 @@ def roc(
     if weights is not None:
         sizes = np.bincount(marked, weights, 2).tolist()
     if not all(sizes):
-        raise InputError(f"A ROC curve needs rows of {listed([positive])} and of another class.")
+        raise InputError(
+            "A ROC curve needs rows of {positive} and of another class.",
+            positive=listed([positive]),
+        )
     if np.isnan(values.max()):
-        raise InputError(f"The score of row {np.isnan(values).argmax() + 1} is NaN. Drop the row.")
+        raise InputError(
+            "The score of row {values} is NaN.",
+            "Drop the row.",
+            values=np.isnan(values).argmax() + 1,
+        )
     negative = labels.classes[1 - k] if len(labels.classes) == 2 else f"not {labels.classes[k]}"
     if score_prior is not None:
         number(score_prior, "score_prior", 0, 1, ends=False)

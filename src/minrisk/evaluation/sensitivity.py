@@ -8,8 +8,8 @@ import numpy as np
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import bayes_model
 from minrisk.decision.policy import Policy
-from minrisk.decision.rates import rate_function
 from minrisk.decision.regions import Region, regions
+from minrisk.decision.risk import risk_function
 from minrisk.inputs.labels import Label, position
 from minrisk.numerics import Array
 
@@ -41,17 +41,16 @@ def prior_sensitivity(model: Any, loss: Loss | None = None, *, positive: Label) 
     """Vary one class's prior, while the others keep their proportions."""
     model = bayes_model(model)
     k = position(positive, model.classes, "positive")
-    rates, costs = rate_function(model.parts), model.policy(loss).costs.T
+    risk, own_policy = risk_function(model.source), model.policy(loss)
     own = np.arange(len(model.classes)) == k
     others = np.where(own, 0, model.priors if model.priors[~own].any() else 1)
     # The risk bends most near 0 and 1, so the points crowd there.
     grid = np.union1d(np.sin(np.linspace(0, np.pi / 2, 43)[1:-1]) ** 2, model.priors[k])
     priors = np.outer(grid, own) + np.outer(1 - grid, others / others.sum())
-    policies = [Policy(model.classes, row, loss) for row in priors]
-    best = [p.priors @ (rates(p).confusion * costs).sum(axis=1) for p in policies]
-    fixed = priors @ (rates(model.policy(loss)).confusion * costs).sum(axis=1)
-    on_a_line = len(model.features) == 1 and not model.schema.categories
-    intervals = [regions(model.parts, policy) for policy in policies] if on_a_line else None
+    policies = [Policy(model.classes, row, own_policy.loss) for row in priors]
+    best = [risk(policy).risk for policy in policies]
+    fixed = priors @ own_policy.class_risks(risk(own_policy).confusion)
+    intervals = [regions(model.source, p) for p in policies] if model.schema.on_a_line else None
     assumed = float(model.priors[k])
     return PriorSensitivity(
         model.classes[k],

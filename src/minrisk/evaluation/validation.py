@@ -1,45 +1,37 @@
 """Held-out scores by the best method at hand, and what is chosen from them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, cast
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import positive_index
-from minrisk.errors import InputError, listed, suggestion
 from minrisk.evaluation.cross_validation import cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.held_out import HeldOut
-from minrisk.evaluation.leave_one_out import (
-    LeaveOneOut,
-    is_closed_form,
-    keeps_rows,
-    leave_one_out_sample,
-    summary_for,
-)
+from minrisk.evaluation.intervals import Interval
+from minrisk.evaluation.leave_one_out import complete_statistics, has_shortcut, leave_one_out_sample
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.inputs.labels import Label, Priors
-from minrisk.inputs.matrix import Schema
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError
+from minrisk.methods.base import Learner
+from minrisk.methods.registry import method_named, methods_named
 from minrisk.progress import track
-from minrisk.training.learner import Learner
-from minrisk.training.summary import Sample
+from minrisk.results import hidden
 
 
 def hold_out(sample: Sample, learner: Learner, folds: int | None = None) -> HeldOut:
     """Leave-one-out where it is cheap, and otherwise k-fold."""
-    cheap = is_closed_form(learner) or (learner.mergeable and len(sample) <= 500)
-    summary = summary_for(sample, learner) if cheap and folds is None else None
-    if summary or (folds is None and keeps_rows(sample, learner)):
-        return leave_one_out_sample(sample, learner, summary)
-    result = cross_validate_sample(sample, learner, folds=folds or 10).held_out
-    assert result is not None
-    return result
-
-
-def method_of(result: HeldOut) -> str:
-    """How the rows were held out."""
-    return "leave-one-out" if isinstance(result, LeaveOneOut) else "k-fold"
+    if folds is None:
+        cheap = learner.mergeable and (learner.mergeable.has_closed_form or len(sample) <= 500)
+        statistics = complete_statistics(sample, learner) if cheap else None
+        if statistics or has_shortcut(sample, learner):
+            return leave_one_out_sample(sample, learner, statistics)
+    return cast(
+        HeldOut, cross_validate_sample(sample, learner, 10 if folds is None else folds).held_out
+    )
 
 
 @dataclass(frozen=True)
@@ -50,8 +42,13 @@ class Candidate:
     features: tuple[str, ...]
     method: str
     training_error: float
-    evaluation: Evaluation
-    model: BayesModel
+    error: float
+    mean_loss: float
+    mean_loss_interval: Interval
+    best: bool
+    evaluation: Evaluation = hidden()
+    model: BayesModel = hidden()
+    learner: Learner = hidden()
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,13 +60,13 @@ class Ranking:
     @property
     def best(self) -> Candidate:
         """The candidate of least held-out loss; the first of equals."""
-        return min(self.candidates, key=lambda candidate: candidate.evaluation.mean_loss)
+        return next(candidate for candidate in self.candidates if candidate.best)
 
     def __repr__(self) -> str:
         lines = ["density  training error  held-out error  mean loss  features"]
         lines += [
-            f"{c.density:8} {c.training_error:14.4f}  {c.evaluation.error:14.4f}  "
-            f"{c.evaluation.mean_loss:9.4g}  {', '.join(c.features)}"
+            f"{c.density:8} {c.training_error:14.4f}  {c.error:14.4f}  "
+            f"{c.mean_loss:9.4g}  {', '.join(c.features)}"
             for c in self.candidates
         ]
         return "\n".join(lines)
@@ -101,45 +98,37 @@ def compare(
     folds : int, optional
         Use k-fold throughout, instead of leave-one-out wherever that has a closed form.
     """
-    names = [densities] if isinstance(densities, str) else densities
-    learners = Learner.several(names, priors, loss, **options)
-    return compare_learners(Sample.of(X, y, weights), learners, features, loss, folds)
+    learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
+    sample = Sample.of(X, y, weights)
+    return compare_learners(
+        sample, learners, list(map(sample.schema.positions, features or ())), folds
+    )
 
 
 def compare_learners(
     sample: Sample,
     learners: Sequence[Learner],
-    features: Sequence[Sequence[str | int]] | None = None,
-    loss: Loss | None = None,
+    subsets: Sequence[Sequence[int]] = (),
     folds: int | None = None,
 ) -> Ranking:
-    """`compare` on checked input."""
-    subsets = [sample.X.select(column_positions(sample.schema, names)) for names in features or ()]
-    trials = [(X, learner) for X in subsets or [sample.X] for learner in learners]
-    if not trials:
-        raise InputError("There is nothing to compare. Name at least one density.")
+    """`compare` on checked input, with `subsets` as positions."""
+    trials = [
+        (s, learner) for s in [*map(sample.select, subsets)] or [sample] for learner in learners
+    ]
     candidates = []
-    for X, learner in track(trials, len(trials)):
-        result = hold_out(Sample(X, sample.y, sample.weights), learner, folds)
-        evaluation = result.evaluate(loss, priors=learner.priors)
-        fitted = result.evaluate_training(loss, priors=learner.priors)
-        described = (learner.name, X.schema.features, method_of(result), fitted.error)
-        candidates.append(Candidate(*described, evaluation, result.model))
-    return Ranking(tuple(candidates))
-
-
-def column_positions(schema: Schema, names: Sequence[str | int]) -> list[int]:
-    """The positions of features given by name or by position."""
-    places: Mapping[str | int, int] = {
-        key: j for j, name in enumerate(schema.features) for key in (name, j)
-    }
-    names = [names] if isinstance(names, str | int) else list(names)
-    for name in [name for name in names if name not in places] or [""] * (not names):
-        raise InputError(
-            f"There is no feature {name!r}. The features are {listed(schema.features)}."
-            + suggestion(name, schema.features)
+    for rows, learner in track(trials, len(trials)):
+        held = hold_out(rows, learner, folds)
+        result = held.findings().evaluation(learner.priors)
+        about = (
+            learner.method.name,
+            rows.schema.features,
+            held.method,
+            cast(float, result.training_error),
         )
-    return list(dict.fromkeys(places[name] for name in names))
+        measures = (result.error, result.mean_loss, result.mean_loss_interval)
+        candidates.append(Candidate(*about, *measures, False, result, held.model, learner))
+    best = min(candidates, key=lambda candidate: candidate.mean_loss)
+    return Ranking(tuple(replace(c, best=c is best) for c in candidates))
 
 
 @dataclass(frozen=True)
@@ -149,6 +138,17 @@ class Tuned:
     model: BayesModel
     point: OperatingPoint
     curve: Roc
+
+
+def tuned(model: BayesModel, point: OperatingPoint, log_odds: float, priced: bool) -> BayesModel:
+    """`model` cut at `log_odds`. If `priced`, it keeps the costs that `point` was chosen for."""
+    sides = {"positive": point.positive, "negative": point.negative}
+    if priced:
+        positive_index(model.classes, point.positive)
+        model = model.with_loss(
+            Loss.binary(**sides, miss=point.miss, false_alarm=point.false_alarm)
+        )
+    return model.with_threshold(log_odds, positive=point.positive)
 
 
 def choose_point(
@@ -189,9 +189,9 @@ def tune_threshold(
     is saved and loaded.
     """
     sample = Sample.of(X, y, weights)
-    k = positive_index(sample.classes, positive, "tune_threshold")
-    result = hold_out(sample, Learner.of(density, priors, **options))
+    k = positive_index(sample.classes, positive)
+    result = hold_out(sample, Learner(method_named(density, **options), priors))
     curve = result.roc(positive=positive)
     prior = None if priors is None else float(result.model.priors[k])
     point = choose_point(curve, miss, false_alarm, false_alarm_rate, miss_rate, prior)
-    return Tuned(result.model.with_threshold(point.threshold, positive=positive), point, curve)
+    return Tuned(tuned(result.model, point, point.threshold, miss is not None), point, curve)

@@ -7,7 +7,6 @@ from typing import Any
 
 from minrisk.language import tr
 from minrisk.plots.style import COLOURS, INK
-from minrisk.study.records import Record
 
 Options = dict[str, Any]
 

@@ -8,13 +8,13 @@ from typing import Any
 from nicegui import ui
 
 from minrisk import language
-from minrisk.errors import InputError
 from minrisk.explore.results import Results
 from minrisk.explore.session import Session, lab_keys
 from minrisk.explore.sources import Choices, data_panel, known_panel
 from minrisk.explore.widgets import Dial, Message, card
 from minrisk.inputs.values import number
 from minrisk.language import Language, tr
+from minrisk.messages import InputError
 
 _CSS = """
 body, .q-field, .q-btn, .q-table td, .q-table th { font-size: 16px !important; }

@@ -10,7 +10,6 @@ from minrisk.explore.widgets import card
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, percent
 from minrisk.report.evidence_tables import confusion_table
-from minrisk.study.records import Record
 
 _MOST_LISTED = 30
 

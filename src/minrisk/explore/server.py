@@ -11,10 +11,10 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from minrisk.errors import InputError
 from minrisk.explore.page import Page
 from minrisk.explore.session import MAX_UPLOAD_BYTES
 from minrisk.language import Language
+from minrisk.messages import InputError
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
@@ -61,7 +61,10 @@ def _listen(port: int | None) -> socket.socket:
         if port is None:
             return socket.create_server((HOST, 0))
         raise InputError(
-            f"Cannot listen on port {port} ({error}). Choose another --port."
+            "Cannot listen on port {port} ({error}).",
+            "Choose another `port`.",
+            port=port,
+            error=error,
         ) from None
 
 

@@ -10,22 +10,21 @@ import tomli_w
 from minrisk import lab, language
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError
-from minrisk.inputs.labels import label_text
-from minrisk.io.chunks import decode
-from minrisk.io.decisions import decision_frames
-from minrisk.io.labelled import selection_of
-from minrisk.io.model_file import dumps
-from minrisk.io.queries import QueryFiles
-from minrisk.io.reader import Content, read_batches
-from minrisk.io.study_file import load_study
-from minrisk.io.study_format import VERSION, GaussianKeys, LossKeys, PartKeys, StudyKeys
-from minrisk.io.table import Reading
-from minrisk.io.writing import csv_chunks
+from minrisk.explore.live import Live
+from minrisk.inputs.labels import label_text, texts
+from minrisk.io.study_file import VERSION, GaussianKeys, LossKeys, PartKeys, StudyKeys
+from minrisk.io.tables.chunks import decode
+from minrisk.io.tables.decisions import decision_frames
+from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.queries import QueryFiles
+from minrisk.io.tables.reader import Content, read_batches
+from minrisk.io.tables.table import Reading
+from minrisk.io.tables.writing import csv_chunks
 from minrisk.language import tr
-from minrisk.study.live import Live
-from minrisk.study.plan import Part, Study
-from minrisk.study.records import Record, texts
+from minrisk.messages import InputError
+from minrisk.storage import dumps
+from minrisk.study.loading import load_study
+from minrisk.study.problem import Problem, Study
 
 MAX_UPLOAD_BYTES = 100 * 2**20
 MAX_CLASSES = 12
@@ -50,7 +49,7 @@ class Session:
     """`costs` has decisions in rows. Classes go by position, so settings outlive a renaming."""
 
     keys: PartKeys = field(init=False)
-    part: Part = field(init=False)
+    part: Problem = field(init=False)
     live: Live = field(init=False)
     files: dict[str, bytes] = field(default_factory=dict)
     priors: list[float] = field(default_factory=list)
@@ -70,15 +69,17 @@ class Session:
         """Fit what `keys` describe. If that fails, nothing changes."""
         files = files or {}
         [part] = self._study(keys, files).parts
-        if (K := len(part.source.classes)) > MAX_CLASSES:
+        if (K := len(part.model.classes)) > MAX_CLASSES:
             raise InputError(
-                f"There are {K} classes, and the page shows {MAX_CLASSES} at most. "
-                "Check the label column, or use the command line."
+                "There are {k} classes, and the page shows {limit} at most.",
+                "Check the label column, or use the command line.",
+                k=K,
+                limit=MAX_CLASSES,
             )
         live = Live(part)
         renamed = hasattr(self, "keys") and keys.gaussians and self.keys.gaussians
-        if not (renamed or (self.priors and part.source.classes == self.part.source.classes)):
-            self.priors = part.source.priors.tolist()
+        if not (renamed or (self.priors and part.model.classes == self.part.model.classes)):
+            self.priors = part.model.priors.tolist()
             self.costs = [[float(a != k) for k in range(K)] for a in range(K)]
             self.positive = min(reversed(range(K)), key=self.priors.__getitem__)
         self.keys, self.files, self.part, self.live = keys, files, part, live
@@ -88,7 +89,7 @@ class Session:
             # Only uploads can be named, never a path on this machine.
             if name not in files:
                 raise InputError(
-                    f"{name!r} is not a list of numbers. Type numbers, or drop a file."
+                    "{name!r} is not a list of numbers.", "Type numbers, or drop a file.", name=name
                 )
             return Content(name, files[name])
 
@@ -97,7 +98,7 @@ class Session:
     @property
     def names(self) -> list[str]:
         """The classes as they are shown."""
-        return texts(self.part.source.classes)
+        return texts(self.part.model.classes)
 
     def set_prior(self, k: int, value: float) -> None:
         """Set one prior; the others keep their proportions."""
@@ -134,8 +135,8 @@ class Session:
         )
 
     def _model(self) -> BayesModel:
-        assert isinstance(self.part.source, BayesModel)
-        return self.part.source.with_priors(self._named_priors())
+        assert isinstance(self.part.model, BayesModel)
+        return self.part.model.with_priors(self._named_priors())
 
     def study_file(self) -> bytes:
         """A study file with the page's settings. A small text file is included in it."""
@@ -202,7 +203,7 @@ def data_keys(
     return msgspec.convert(keys | {key: value for key, value in given.items() if value}, PartKeys)
 
 
-def label_of(part: Part) -> str | None:
+def label_of(part: Problem) -> str | None:
     """The column that the reader took for the label."""
-    training = part.source.training if isinstance(part.source, BayesModel) else None
+    training = part.model.training if isinstance(part.model, BayesModel) else None
     return label_text(training.label) if training and training.label else None

@@ -11,7 +11,6 @@ from nicegui import events, ui
 from minrisk.explore.session import MAX_UPLOAD_BYTES, Session, columns_of, data_keys, label_of
 from minrisk.explore.widgets import Dial, card
 from minrisk.language import tr
-from minrisk.training.options import TAKES
 
 if TYPE_CHECKING:
     from minrisk.explore.page import Page
@@ -123,9 +122,9 @@ def data_panel(page: "Page", choices: Choices) -> None:
             return
         if current := session.files is choices.files:
             notices = [*session.part.notes, *session.live.model.notices]
-            ui.label(" ".join(n.translated() for n in notices)).props(
-                "data-name=understood"
-            ).classes("break-words w-full")
+            ui.label(" ".join(n.text() for n in notices)).props("data-name=understood").classes(
+                "break-words w-full"
+            )
         label = choices.label or (label_of(session.part) if current else None)
         cases = {"fold": tr("F and f are one class"), "keep": tr("F and f differ")}
         controls = [

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.errors import InputError, Notice, listed
 from minrisk.inputs.labels import is_missing, label_text, plain
+from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 
 MAX_CATEGORIES = 1_000
@@ -23,7 +23,9 @@ def _distinct(column: Array, name: str) -> tuple[list[Any], list[Any]]:
     try:
         return cells, list(dict.fromkeys(cells))
     except TypeError:
-        raise InputError(f"Column {name!r} holds lists or other containers, not values.") from None
+        raise InputError(
+            "Column {name!r} holds lists or other containers, not values.", name=name
+        ) from None
 
 
 def numbers(column: Array, name: str) -> Array:
@@ -32,15 +34,21 @@ def numbers(column: Array, name: str) -> Array:
         return column
     if column.dtype.kind in "cmM":
         raise InputError(
-            f"Column {name!r} holds {column.dtype} values. Turn it into real numbers or drop it."
+            "Column {name!r} holds {dtype} values.",
+            "Turn it into real numbers or drop it.",
+            name=name,
+            dtype=column.dtype,
         )
     cells = column.tolist()
     values = list(map(_as_number, cells))
     if None in values:
         row = values.index(None)
         raise InputError(
-            f"Row {row + 1}, column {name!r} holds {cells[row]!r}, which is not a number. "
-            "Correct it, or write NaN for a missing value."
+            "Row {row}, column {name!r} holds {cells!r}, which is not a number.",
+            "Correct it, or write NaN for a missing value.",
+            row=row + 1,
+            name=name,
+            cells=cells[row],
         )
     return np.array(values, dtype=np.float64)
 
@@ -60,14 +68,17 @@ def categories_of(column: Array, name: str) -> tuple[str, ...]:
         return ()
     if len(present) > MAX_CATEGORIES:
         raise InputError(
-            f"Column {name!r} has {len(present):,} different texts; the limit is "
-            f"{MAX_CATEGORIES:,} categories. Leave it out if it names or describes the rows."
+            "Column {name!r} has {count:,} different texts; the limit is {limit:,} categories.",
+            "Leave it out if it names or describes the rows.",
+            name=name,
+            count=len(present),
+            limit=MAX_CATEGORIES,
         )
     return tuple(sorted({label_text(cell) for cell in present}))
 
 
 def category_codes(
-    column: Array, name: str, categories: tuple[str, ...], notices: list[Notice] | None
+    column: Array, name: str, categories: tuple[str, ...], notices: list[Message] | None
 ) -> Array:
     """Each cell's index in `categories`; NaN if it is missing or was never seen."""
     cells, distinct = _distinct(column, name)
@@ -79,11 +90,10 @@ def category_codes(
     return np.array(list(map(known.get, cells)), dtype=np.float64)
 
 
-def unseen_notice(column: str, values: list[Any]) -> Notice:
+def unseen_notice(column: str, values: list[Any]) -> Message:
     """Say that a categorical column holds values that the model has never met."""
-    return Notice(
+    return Message(
         "Column {column} holds {values}, not seen in training; treated as missing.",
-        serious=True,
         column=repr(column),
         values=listed(values),
     )

@@ -1,13 +1,18 @@
 """Dask collections: recognised without importing Dask, and never collected."""
 
+import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from functools import partial, reduce
+from typing import Any, TypeVar
 
 import numpy as np
 
-from minrisk.errors import InputError
+from minrisk.messages import InputError, Message, errors_at
 from minrisk.numerics import Array
-from minrisk.numerics.blocks import serial
+from minrisk.numerics.blocks import serial, spans
+
+T = TypeVar("T")
+_FAN_IN = 8
 
 
 def is_lazy(X: Any) -> bool:
@@ -23,11 +28,49 @@ def _whole_rows(X: Any) -> Any:
     return X.rechunk({1: -1}) if _is_array(X) and X.ndim == 2 else X
 
 
-def partitions(X: Any, *columns: Any) -> list[tuple[Any, ...]]:
+def _partitions(X: Any, *columns: Any) -> list[tuple[Any, ...]]:
     """Delayed partitions of `X`, each with the matching rows of the other `columns`."""
     X = _whole_rows(X)
     parts = [_delayed(X), *(_aligned(column, X) for column in columns)]
     return list(zip(*parts, strict=True))
+
+
+def summed(work: Callable[..., T], X: Any, y: Any = None, weights: Any = None) -> T:
+    """The sum of `work(X, y, weights, first)` over the partitions, each computed where it lies.
+
+    `first` is the first partition's result, or None for that partition itself. Rows in memory
+    are one partition.
+    """
+    if not is_lazy(X):
+        return work(X, y, weights, None)
+    import dask
+
+    parts, first = enumerate(_partitions(X, y, weights)), None
+    leaf = dask.delayed(partial(_leaf, work))
+    for number, part in parts:
+        if (first := leaf(number, None, *part).compute()) is not None:
+            break
+    else:
+        raise InputError("X is empty, or all weights are zero.", "Give at least one row.")
+    held = dask.delayed([first], traverse=False)[0]
+    level = [held, *(leaf(number, held, *part) for number, part in parts)]
+    while len(level) > 1:
+        level = [dask.delayed(_sum)(*level[span]) for span in spans(len(level), _FAN_IN)]
+    return level[0].compute()
+
+
+def _leaf(
+    work: Callable[..., T], number: int, first: T | None, X: Any, y: Any, weights: Any
+) -> T | None:
+    if not len(X) or (weights is not None and not np.any(weights)):
+        return None
+    with serial(), errors_at(Message("Partition {number} (counted from 0)", number=number)):
+        return work(X, y, weights, first)
+
+
+def _sum(*parts: Any) -> Any:
+    present = [part for part in parts if part is not None]
+    return reduce(operator.add, present) if present else None
 
 
 def _delayed(X: Any) -> list[Any]:
@@ -51,12 +94,18 @@ def _aligned(column: Any, X: Any) -> list[Any]:
         column = da.from_array(np.asarray(column), chunks=-1)
     if _is_array(column) and not np.isnan([*sizes, column.shape[0]]).any():
         if column.shape[0] != sum(sizes):
-            raise InputError(f"X has {sum(sizes)} rows, but y or weights has {column.shape[0]}.")
+            raise InputError(
+                "X has {sizes} rows, but y or weights has {shape}.",
+                sizes=sum(sizes),
+                shape=column.shape[0],
+            )
         column = column.rechunk({0: sizes})
     if len(parts := _delayed(column)) != count:
         raise InputError(
-            f"X has {count} partitions, but y or weights has {len(parts)}. "
-            "Take them from the same frame, or repartition them alike."
+            "X has {count} partitions, but y or weights has {other_count}.",
+            "Take them from the same frame, or repartition them alike.",
+            count=count,
+            other_count=len(parts),
         )
     return parts
 

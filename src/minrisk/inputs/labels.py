@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from minrisk.errors import InputError, listed, suggestion
 from minrisk.inputs.values import number
+from minrisk.messages import InputError, Message, listed, setting, suggestion
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.blocks import BLOCK_NUMBERS, each_block
 
-Label: TypeAlias = Any
+Label: TypeAlias = Annotated[Any, "label"]
 
 MAX_CLASSES = 10_000
 
@@ -38,7 +38,7 @@ class Labels:
         """Rows in each class."""
         return np.bincount(self.codes, minlength=len(self.classes))
 
-    def codes_in(self, classes: Sequence[Label], what: str = "y") -> Array:
+    def codes_in(self, classes: Sequence[Label], what: str = Message("y")) -> Array:
         """Each row's index into other `classes`, which must hold every label in use."""
         present = zip(self.classes, self.counts, strict=True)
         places = [position(label, classes, what) if count else 0 for label, count in present]
@@ -71,7 +71,9 @@ def encode(y: Any, n: int | None = None) -> Labels:
     """Encode one label per row; `n` is the number of rows that X has."""
     labels = y if isinstance(y, Labels) else _encode_series(y) or _encode(_vector(y))
     if n is not None and len(labels) != n:
-        raise InputError(f"X has {n} rows but y has {len(labels)} labels. Give one per row.")
+        raise InputError(
+            "X has {n} rows but y has {count} labels.", "Give one per row.", n=n, count=len(labels)
+        )
     return labels
 
 
@@ -100,13 +102,15 @@ def _vector(y: Any) -> Array:
     try:
         values = np.asarray(y, dtype=object if mixed else None)
     except ValueError:
-        raise InputError("y holds lists of unequal length. Give one label per row.") from None
+        raise InputError("y holds lists of unequal length.", "Give one label per row.") from None
     if values.ndim == 2 and 1 in values.shape:
         values = values.ravel()
     if values.ndim != 1:
-        raise InputError(f"y must hold one label per row, but has shape {values.shape}.")
+        raise InputError(
+            "y must hold one label per row, but has shape {shape}.", shape=values.shape
+        )
     if not len(values):
-        raise InputError("y is empty. Give at least one labelled row.")
+        raise InputError("y is empty.", "Give at least one labelled row.")
     return values
 
 
@@ -160,17 +164,20 @@ def is_missing(value: object) -> bool:
 def _checked(classes: tuple[Label, ...], values: Array) -> tuple[Label, ...]:
     if any(map(is_missing, classes)):
         row = next(i for i, value in enumerate(values) if is_missing(plain(value)))
-        raise InputError(f"Row {row + 1} has no label. Leave unlabelled rows out.")
+        raise InputError("Row {row} has no label.", "Leave unlabelled rows out.", row=row + 1)
     fractions = any(isinstance(label, float) and not label.is_integer() for label in classes)
     if fractions and len(classes) > min(50, max(2, len(values) // 3)):
         raise InputError(
-            f"y looks continuous ({listed(classes, 3)}), not like class labels. "
-            "Pass the column that names each row's class."
+            "y looks continuous ({classes}), not like class labels.",
+            "Pass the column that names each row's class.",
+            classes=listed(classes, 3),
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"y has {len(classes):,} different labels; the limit is {MAX_CLASSES:,} classes. "
-            "Check that it is the class column and not an identifier."
+            "y has {count:,} different labels; the limit is {limit:,} classes.",
+            "Check that it is the class column and not an identifier.",
+            count=len(classes),
+            limit=MAX_CLASSES,
         )
     return classes
 
@@ -189,13 +196,21 @@ def label_text(label: Label) -> str:
     return str(int(label) if isinstance(label, float) and label.is_integer() else label)
 
 
+def texts(labels: Iterable[Label]) -> list[str]:
+    """Labels as they are shown."""
+    return [label_text(label) for label in labels]
+
+
 def position(label: Label, classes: Sequence[Label], what: str) -> int:
     """`find`, refusing a label that is not a class; `what` says where it was named."""
     index = find(label, classes)
     if index is None:
         raise InputError(
-            f"{what} names {listed([plain(label)])}, which is not a class. "
-            f"The classes are {listed(classes)}.{suggestion(label, classes)}"
+            "{what} names {label}, which is not a class. The classes are {classes}.",
+            what=setting(what),
+            label=listed([plain(label)]),
+            classes=listed(classes),
+            hint=suggestion(label, classes),
         )
     return index
 
@@ -205,16 +220,23 @@ def by_class(values: Any, classes: Sequence[Label], what: str) -> list[Any]:
     if not hasattr(values, "items"):
         example = ", ".join(f"{label!r}: ..." for label in classes[:3])
         raise InputError(
-            f"{what} must name each class, as in {{{example}}}. "
-            "A plain list is refused because its order is easy to get wrong. "
-            "Name a result's array with dict(zip(model.classes, array))."
+            "{what} must name each class, as in {{{example}}}. A plain list is refused "
+            "because its order is easy to get wrong.",
+            "Name a result's array with dict(zip(model.classes, array)).",
+            what=setting(what),
+            example=example,
         )
     pairs = list(values.items())
     placed = {position(label, classes, what): value for label, value in pairs}
     if len(placed) < len(pairs):
-        raise InputError(f"{what} names a class twice. Name each once.")
+        raise InputError("{what} names a class twice.", "Name each once.", what=setting(what))
     if absent := [label for k, label in enumerate(classes) if k not in placed]:
-        raise InputError(f"{what} leaves out {listed(absent)}. Name every class.")
+        raise InputError(
+            "{what} leaves out {absent}.",
+            "Name every class.",
+            what=setting(what),
+            absent=listed(absent),
+        )
     return [placed[k] for k in range(len(classes))]
 
 
@@ -228,8 +250,20 @@ def prior_array(priors: Priors, classes: Sequence[Label], counts: Array | None =
     if priors is None or (isinstance(priors, str) and priors == "equal"):
         return frozen(np.full(len(classes), 1 / len(classes)))
     given = zip(classes, by_class(priors, classes, "priors"), strict=True)
-    values = frozen([number(p, f"The prior of {label!r}", 0, 1 + 1e-6) for label, p in given])
+    values = frozen(
+        [
+            number(p, Message("The prior of {label!r}", label=label), 0, 1 + 1e-6)
+            for label, p in given
+        ]
+    )
     if abs(values.sum() - 1) > 1e-6:
-        raise InputError(f"The priors sum to {values.sum():.7g}. Make them sum to 1.")
+        raise InputError(
+            "The priors sum to {values:.7g}.", "Make them sum to 1.", values=values.sum()
+        )
     # Dividing by a sum that is 1 but for rounding would spoil an exact round trip.
     return values if abs(values.sum() - 1) < 1e-12 else frozen(values / values.sum())
+
+
+def named(classes: Sequence[Label], values: Array) -> dict[Label, float]:
+    """Each class with its value."""
+    return dict(zip(classes, values.tolist(), strict=True))

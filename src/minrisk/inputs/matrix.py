@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from minrisk.errors import InputError, Notice, listed, suggestion
 from minrisk.inputs.cluster import is_lazy
+from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array, Rows
 from minrisk.numerics.blocks import block_rows, spans
+from minrisk.storage import Storable
 
 
 class Columns:
@@ -25,7 +26,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Schema:
+class Schema(Storable, kind="features"):
     """The features that a model takes.
 
     `names` is None for a model that matches columns by position. `categories` lists the
@@ -36,10 +37,43 @@ class Schema:
     names: tuple[str, ...] | None = None
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
+    @classmethod
+    def restore(cls, size: int, names: Any, categories: Mapping[str, Any]) -> Self:
+        return cls(size, names, {int(j): tuple(values) for j, values in categories.items()})
+
     @property
     def features(self) -> tuple[str, ...]:
         """The names, or x1, x2, ... if there are none."""
         return self.names or default_names(self.size)
+
+    @property
+    def numeric(self) -> list[int]:
+        """The positions of the columns that are not categorical."""
+        return [j for j in range(self.size) if j not in self.categories]
+
+    @property
+    def on_a_line(self) -> bool:
+        """Whether there is one feature, and it is a number."""
+        return self.size == 1 and not self.categories
+
+    def positions(self, names: Sequence[str | int], first: int = 0) -> list[int]:
+        """The columns given by name, or else by position counted from `first`."""
+        places: dict[str, int] = {str(j + first): j for j in range(self.size)}
+        by_name = places | {name: j for j, name in enumerate(self.features)}
+        names, found = [names] if isinstance(names, str | int) else list(names), []
+        for name in names or [""]:
+            # A number is a position before it is a name.
+            j = places.get(str(name)) if not isinstance(name, str) else None
+            if (j := by_name.get(str(name)) if j is None else j) is None:
+                raise InputError(
+                    "There is no feature {name!r}.",
+                    "The features are {features}.",
+                    name=name,
+                    features=listed(self.features),
+                    hint=suggestion(name, self.features),
+                )
+            found.append(j)
+        return list(dict.fromkeys(found))
 
     def quote(self, columns: Array) -> str:
         """The names of the marked columns, for a message."""
@@ -51,7 +85,7 @@ class Schema:
         kept = {i: self.categories[j] for i, j in enumerate(columns) if j in self.categories}
         return Schema(len(columns), tuple(self.features[j] for j in columns), kept)
 
-    def rows(self, X: Any, notices: list[Notice] | None = None) -> Rows:
+    def rows(self, X: Any, notices: list[Message] | None = None) -> Rows:
         """`X` in this schema's column order. Unseen categories are added to `notices`."""
         if isinstance(X, Encoded):
             return X.rows
@@ -75,8 +109,11 @@ class Schema:
     def _check_width(self, width: int) -> None:
         if width != self.size:
             raise InputError(
-                f"X has {width} features, but the model takes {self.size} "
-                f"({listed(self.features)}). Give one row per observation."
+                "X has {width} features, but the model takes {size} ({features}).",
+                "Give one row per observation.",
+                width=width,
+                size=self.size,
+                features=listed(self.features),
             )
 
     def _matched(self, columns: dict[str, Array]) -> list[Array]:
@@ -85,12 +122,14 @@ class Schema:
             return list(columns.values())
         if absent := [name for name in self.names if name not in columns]:
             raise InputError(
-                f"The model needs column {listed(absent)}, but X has only {listed(columns)}."
-                + suggestion(absent[0], set(columns) - set(self.names))
+                "The model needs column {absent}, but X has only {columns}.",
+                hint=suggestion(absent[0], set(columns) - set(self.names)),
+                absent=listed(absent),
+                columns=listed(columns),
             )
         return [columns[name] for name in self.names]
 
-    def _from_columns(self, columns: list[Array], notices: list[Notice] | None) -> Rows:
+    def _from_columns(self, columns: list[Array], notices: list[Message] | None) -> Rows:
         from minrisk.inputs.cells import category_codes, numbers
 
         return Columns(
@@ -107,8 +146,10 @@ class Schema:
         for span in spans(X.shape[0], block_rows(self.size)):
             for row, column in np.argwhere(np.isinf(X[span]))[:1]:
                 raise InputError(
-                    f"Row {span.start + row + 1}, column {self.features[column]!r} is infinite "
-                    "(rows count from 1). Correct it, or write NaN for a missing value."
+                    "Row {start}, column {features!r} is infinite (rows count from 1).",
+                    "Correct it, or write NaN for a missing value.",
+                    start=span.start + row + 1,
+                    features=self.features[column],
                 )
 
 
@@ -128,6 +169,17 @@ class Encoded:
     def array(self) -> Array:
         """All rows as one float64 array."""
         return np.asarray(self.rows[:], dtype=np.float64)
+
+    def cells(self) -> list[list[Any]]:
+        """The rows as the user knows them: categories as their text, and gaps as None."""
+        names = self.schema.categories
+        return [
+            [
+                None if np.isnan(v) else names[j][int(v)] if j in names else v
+                for j, v in enumerate(row)
+            ]
+            for row in self.array().tolist()
+        ]
 
     def select(self, columns: Sequence[int]) -> "Encoded":
         """These columns alone."""
@@ -154,7 +206,7 @@ def training_rows(X: Any) -> Encoded:
             return Encoded(array, Schema(array.shape[1]))
         columns = list(array.T)
     if not columns or not len(columns[0]):
-        raise InputError("X is empty. Give at least one row and one feature.")
+        raise InputError("X is empty.", "Give at least one row and one feature.")
     from minrisk.inputs.cells import categories_of
 
     found = map(categories_of, columns, names or default_names(len(columns)))
@@ -170,43 +222,56 @@ def _frame_columns(X: Any) -> dict[str, Array]:
     if isinstance(X, dict):
         columns = {str(name): np.atleast_1d(_array(values)) for name, values in X.items()}
         if len({column.shape for column in columns.values()}) > 1:
-            raise InputError("The columns of X differ in length. Give each one value per row.")
+            raise InputError("The columns of X differ in length.", "Give each one value per row.")
         if any(column.ndim > 1 for column in columns.values()):
-            raise InputError("The columns of X hold lists. Give each one value per row.")
+            raise InputError("The columns of X hold lists.", "Give each one value per row.")
         return columns
     import narwhals as nw
 
+    _refuse_lazy(X)
     try:
         frame = nw.from_native(X, eager_only=True)
     except TypeError:
         raise InputError(
-            f"X is a {type(X).__name__}, which is not a table in memory. Collect it first."
+            "X is a {kind}, which is not a table in memory.",
+            "Collect it first.",
+            kind=type(X).__name__,
         ) from None
     except nw.exceptions.DuplicateError:
         twice = [name for name, count in Counter(X.columns).items() if count > 1]
-        raise InputError(f"X has column {listed(twice)} twice. Rename one.") from None
+        raise InputError(
+            "X has column {twice} twice.", "Rename one.", twice=listed(twice)
+        ) from None
     return {str(column.name): column.to_numpy() for column in frame.iter_columns()}
 
 
 def _array(X: Any) -> Array:
     if type(X) is np.ndarray:
         array = X
-    elif is_lazy(X):
-        raise InputError(
-            "This step cannot be distributed, and would collect the whole Dask collection. "
-            "Pass X.compute() if that is what you want."
-        )
     elif hasattr(X, "toarray"):
-        raise InputError("X is a sparse matrix. Pass X.toarray() instead.")
+        raise InputError("X is a sparse matrix.", "Pass X.toarray() instead.")
     elif isinstance(X, np.ma.MaskedArray):
         array = np.ma.filled(X.astype(np.float64), np.nan)
     else:
+        _refuse_lazy(X)
         try:
             array = np.asarray(X)
         except ValueError:
-            raise InputError("The rows of X differ in length. Give each every feature.") from None
+            raise InputError(
+                "The rows of X differ in length.", "Give each every feature."
+            ) from None
         if array.dtype.kind == "U":
             array = np.asarray(X, dtype=object)
     if array.ndim > 2:
-        raise InputError(f"X has shape {array.shape}. Give a table with one row per observation.")
+        raise InputError(
+            "X has shape {shape}.", "Give a table with one row per observation.", shape=array.shape
+        )
     return array
+
+
+def _refuse_lazy(X: Any) -> None:
+    if is_lazy(X):
+        raise InputError(
+            "This step cannot be distributed, and would collect the whole Dask collection.",
+            "Pass X.compute() if that is what you want.",
+        )

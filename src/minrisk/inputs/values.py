@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.errors import InputError
+from minrisk.messages import InputError, Message, setting
 from minrisk.numerics import Array, frozen
 
 
@@ -18,22 +18,35 @@ def number(
         x = float(value)
         if math.isfinite(x) and (low <= x <= high if ends else low < x < high):
             return x
+    wanted = Message("a finite number")
     if high < math.inf:
-        wanted = f"a number {'' if ends else 'strictly '}between {low:g} and {high:g}"
+        within = Message("a number between {low:g} and {high:g}", low=low, high=high)
+        inside = Message("a number strictly between {low:g} and {high:g}", low=low, high=high)
+        wanted = within if ends else inside
     elif low > -math.inf:
-        wanted = f"a number {'of at least' if ends else 'above'} {low:g}"
-    else:
-        wanted = "a finite number"
-    shown = value.item() if isinstance(value, np.generic) else value
-    raise InputError(f"{name} must be {wanted}, not {shown!r}.")
+        above = Message("a number above {low:g}", low=low)
+        wanted = Message("a number of at least {low:g}", low=low) if ends else above
+    raise unwanted(value, name, wanted)
+
+
+def unwanted(value: object, name: str, wanted: Message) -> InputError:
+    """The error for a setting that is not what is `wanted`."""
+    return InputError(
+        "{name} cannot be {value!r}.",
+        "It must be {wanted}.",
+        name=setting(name),
+        value=value.item() if isinstance(value, np.generic) else value,
+        wanted=wanted,
+    )
 
 
 def whole(value: object, name: str, low: int = 0, high: float = math.inf) -> int:
     """An integer from `low` to `high`."""
     if isinstance(value, Integral) and not isinstance(value, bool) and low <= int(value) <= high:
         return int(value)
-    wanted = f"from {low} to {high:.0f}" if high < math.inf else f"of at least {low}"
-    raise InputError(f"{name} must be a whole number {wanted}, not {value!r}.")
+    bounded = Message("a whole number from {low} to {high:.0f}", low=low, high=high)
+    open_ended = Message("a whole number of at least {low}", low=low)
+    raise unwanted(value, name, bounded if high < math.inf else open_ended)
 
 
 def finite_array(values: Any, name: str) -> Array:
@@ -41,9 +54,13 @@ def finite_array(values: Any, name: str) -> Array:
     try:
         array = frozen(values)
     except (TypeError, ValueError):
-        raise InputError(f"{name} must be numbers, in rows of equal length.") from None
+        raise InputError(
+            "{name} cannot be read.",
+            "It must be numbers, in rows of equal length.",
+            name=setting(name),
+        ) from None
     if not np.isfinite(array).all():
-        raise InputError(f"{name} must be finite, but holds NaN or infinity.")
+        raise InputError("{name} holds NaN or infinity.", "It must be finite.", name=setting(name))
     return array
 
 
@@ -53,10 +70,16 @@ def row_weights(weights: Any, n: int) -> Array | None:
         return None
     array = finite_array(weights, "weights")
     if array.shape != (n,):
-        raise InputError(f"weights has shape {array.shape}. Give one for each of the {n} rows.")
+        raise InputError(
+            "`weights` has shape {shape}.",
+            "Give one for each of the {n} rows.",
+            shape=array.shape,
+            n=n,
+        )
     if (array < 0).any():
         raise InputError(
-            f"The weight of row {np.argmax(array < 0) + 1} is negative. "
-            "Weights count as repeated rows, so they must be 0 or more."
+            "The weight of row {row} is negative.",
+            "Weights count as repeated rows, so they must be 0 or more.",
+            row=np.argmax(array < 0) + 1,
         )
     return array

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from minrisk import language
-from minrisk.errors import InputError, one_of
-from minrisk.io.atomic import read_bytes, write_bytes
-from minrisk.io.study_file import load_study, named_files
-from minrisk.io.study_format import parse_study
+from minrisk.files import read_bytes, write_bytes
+from minrisk.io.study_file import parse_study
 from minrisk.lab import FOLDER
-from minrisk.study.plan import Study
+from minrisk.messages import InputError, Message, one_of
+from minrisk.study.loading import load_study, named_files
+from minrisk.study.problem import Study
 
 _LAB = ("cells", "estimated", "likelihoods", "fisher")
 TEMPLATES = ("lab", *_LAB, "data")
@@ -16,7 +16,7 @@ TEMPLATES = ("lab", *_LAB, "data")
 
 def template(name: str) -> str:
     """The text of a study file, in the current language. "lab" has all four labs."""
-    one_of(name, TEMPLATES, "The template")
+    one_of(name, TEMPLATES, Message("The template"))
     folder = FOLDER / "studies" / language.current()
     pieces = ("head", *(_LAB if name == "lab" else [name]))
     return "\n".join((folder / f"{piece}.toml").read_text(encoding="utf-8") for piece in pieces)
@@ -37,7 +37,11 @@ def write_template(name: str, path: Path) -> list[Path]:
     written = [target for target in files if not target.exists()]
     for target, content in files.items():
         if target not in written and read_bytes(target).split() != content.split():
-            raise InputError(f"{target} exists, and is not the lab's. Use another folder with -o.")
+            raise InputError(
+                "{target} exists, and is not the lab's.",
+                "Use another folder with `output`.",
+                target=target,
+            )
     for target in written:
         write_bytes(target, files[target])
     return written

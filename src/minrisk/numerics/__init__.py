@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 EPSILON = float(np.finfo(np.float64).eps)
+# Terms up to this size may cancel: times EPSILON it is the error in a log density.
+LARGEST_TERM = 2e5
 
 
 class Rows(Protocol):

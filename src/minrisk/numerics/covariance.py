@@ -1,14 +1,16 @@
 """A positive-definite covariance with its whitening."""
 
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.rank import inverse_factor
+from minrisk.storage import Storable
 
 
-class Covariance:
+class Covariance(Storable, kind="covariance"):
     """A full (d, d) or diagonal (d,) covariance.
 
     Only the `used` columns enter a density; the others are constant or redundant. Classes
@@ -20,6 +22,20 @@ class Covariance:
         self.used = np.ones(len(values), dtype=bool) if used is None else used
         self.diagonal = self.values.ndim == 1
         self.rank = int(np.count_nonzero(self.used))
+
+    def state(self) -> dict[str, Any]:
+        return {"values": self.values, "unused": np.flatnonzero(~self.used).tolist()}
+
+    @classmethod
+    def restore(cls, values: Any, unused: Any = ()) -> Self:
+        used = np.ones(len(values := frozen(values)), dtype=bool)
+        used[list(unused)] = False
+        covariance = cls(values, used)
+        symmetric = np.allclose(values, values.T, rtol=1e-6, atol=1e-9 * np.abs(values).max())
+        positive = symmetric and (covariance.variances[used] > 0).all()
+        if not (positive and np.isfinite(covariance.log_det)):
+            raise ValueError("covariance")
+        return covariance
 
     @classmethod
     def each(cls, stack: Array, used: Array) -> list["Covariance"]:

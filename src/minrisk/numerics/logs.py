@@ -47,6 +47,12 @@ def log_softmax(scores: Array, out: Array | None = None) -> Array:
     return np.subtract(scores, np.log1p(rest), out=scores if out is None else out)
 
 
+def log_odds(k: int, scores: Array, out: Array) -> None:
+    """Put the log odds of class `k` against the rest into `out`."""
+    others = scores[1 - k] if len(scores) == 2 else log_sum_exp(np.delete(scores, k, axis=0))
+    np.subtract(scores[k], others, out=out)
+
+
 def first_best(scores: Array, *, relative: bool = False) -> Array:
     """The index of the highest score in each column; ties go to the first.
 

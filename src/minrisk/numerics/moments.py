@@ -1,5 +1,6 @@
 """Per-class counts, means and scatter matrices that can be merged."""
 
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -10,7 +11,7 @@ import numpy as np
 from minrisk.numerics import Array, Rows
 from minrisk.numerics.blocks import block_rows, map_lanes
 
-Kind = Literal["full", "pooled", "diagonal"]
+MomentKind = Literal["full", "pooled", "diagonal"]
 
 # Sums about a pivot lose this factor in precision at most; past it they are taken again.
 _CANCELLATION = 1e3
@@ -26,7 +27,7 @@ class Moments:
     "full", their sum as (1, d, d) if "pooled", and (K, d) if "diagonal".
     """
 
-    kind: Kind
+    kind: MomentKind
     count: Array
     rows: Array
     mean: Array
@@ -48,8 +49,7 @@ class Moments:
         offsets = self.mean - self.centre
         return offsets.T * self.count @ offsets
 
-    def merge(self, other: "Moments") -> "Moments":
-        """The moments of both sets of rows together."""
+    def __add__(self, other: "Moments") -> "Moments":
         count = self.count + other.count
         share = other.count / np.where(count > 0, count, 1)
         gap = other.mean - self.mean
@@ -68,19 +68,13 @@ class Moments:
         scatter = self.scatter if self.kind == "pooled" else pick(self.scatter)
         return Moments(self.kind, pick(self.count), pick(self.rows), pick(self.mean), scatter)
 
-    def columns(self, kept: list[int]) -> "Moments":
-        """The moments of these columns alone."""
-        scatter = self.scatter[:, kept]
-        scatter = scatter if self.kind == "diagonal" else scatter[:, :, kept]
-        return replace(self, mean=self.mean[:, kept], scatter=scatter)
-
     def project(self, basis: Array, origin: Array) -> "Moments":
         """The moments of ``(X - origin) @ basis``."""
         scatter = basis.T @ self.scatter @ basis
         return replace(self, mean=(self.mean - origin) @ basis, scatter=scatter)
 
 
-def _outer(kind: Kind, vectors: Array, weights: Array) -> Array:
+def _outer(kind: MomentKind, vectors: Array, weights: Array) -> Array:
     """weight · v vᵀ for each class, in the shape of that kind's scatter."""
     weighted = vectors * weights[:, None]
     if kind == "diagonal":
@@ -97,7 +91,7 @@ class Sums:
     ever squared and a constant column sums to exactly zero.
     """
 
-    def __init__(self, kind: Kind, classes: int, d: int, pivots: Array | None = None) -> None:
+    def __init__(self, kind: MomentKind, classes: int, d: int, pivots: Array | None = None) -> None:
         self.kind = kind
         self.pivots = np.zeros((classes, d)) if pivots is None else pivots
         self.placed = [pivots is not None] * classes
@@ -167,7 +161,7 @@ def class_rows(codes: Array, classes: int) -> list[Array]:
 
 
 def class_moments(
-    X: Rows, codes: Array, classes: int, kind: Kind, weights: Array | None = None
+    X: Rows, codes: Array, classes: int, kind: MomentKind, weights: Array | None = None
 ) -> Moments:
     """The moments of each class in one blocked pass. NaN and infinity spread to the result."""
     n, d = X.shape
@@ -190,7 +184,7 @@ def class_moments(
     def one_pass(pivots: Array | None) -> tuple[Moments, bool]:
         lanes = map_lanes(lambda blocks: add_blocks(blocks, pivots), n, step)
         parts = [sums.moments() for sums in lanes]
-        return reduce(Moments.merge, parts), any(map(Sums.cancelled, lanes, parts))
+        return reduce(operator.add, parts), any(map(Sums.cancelled, lanes, parts))
 
     with np.errstate(all="ignore"):
         moments, cancelled = one_pass(None)

@@ -2,9 +2,9 @@
 
 from matplotlib.axes import Axes
 
-from minrisk.errors import InputError
 from minrisk.evaluation.assumptions import GaussianCheck
 from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.plots import canvas, style
 from minrisk.plots.style import drawn
 
@@ -17,7 +17,9 @@ def qq(check: GaussianCheck, *, ax: Axes | None = None) -> Axes:
     canvas.need(check, GaussianCheck, "check_gaussian")
     shown = [(k, one) for k, one in enumerate(check.classes) if len(one.distances)]
     if not shown:
-        raise InputError("No class has enough complete rows for a Q-Q figure. Use fewer columns.")
+        raise InputError(
+            "No class has enough complete rows for a Q-Q figure.", "Use fewer columns."
+        )
     ax, entries = canvas.axes(ax), []
     looks = style.of_classes([one.label for one in check.classes])
     for k, one in shown:

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-from minrisk.errors import InputError, one_of
-from minrisk.io.atomic import PathLike, write_bytes
+from minrisk.files import PathLike, write_bytes
+from minrisk.messages import InputError, one_of
 
 SIZE = (6.4, 3.7)
 DPI = 200
@@ -35,13 +35,15 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
 
         return pyplot.figure(figsize=SIZE, layout="compressed").add_subplot(projection=projection)
     if not isinstance(ax, Axes):
-        raise InputError(f"ax must be one matplotlib Axes, not a {type(ax).__name__}.")
+        raise InputError("ax must be one matplotlib Axes, not a {kind}.", kind=type(ax).__name__)
     if (ax.name == "3d") == (projection == "3d"):
         return ax
     figure, place = ax.figure, ax.get_subplotspec()
     if ax.has_data() or place is None:
         kind = "3-D" if projection else "2-D"
-        raise InputError(f"This figure is {kind}. Pass a {kind} axes, or an empty one.")
+        raise InputError(
+            "This figure is {kind}.", "Pass a {kind} axes, or an empty one.", kind=kind
+        )
     ax.remove()
     # The caller may still hand the old axes to `save`.
     ax.set_figure(figure)
@@ -51,17 +53,23 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
 def need(result: object, kind: type, maker: str) -> None:
     """Refuse to draw anything but what the function `maker` returns."""
     if not isinstance(result, kind):
-        raise InputError(f"Give the result of minrisk.{maker}(...), not a {type(result).__name__}.")
+        raise InputError(
+            "Give the result of minrisk.{maker}(...), not a {kind}.",
+            maker=maker,
+            kind=type(result).__name__,
+        )
 
 
 def render(ax_or_figure: Axes | Figure, format: str = "png") -> bytes:
     """The whole figure as PNG (200 dpi), SVG or PDF."""
     one_of(format, list(_METADATA), "The figure's format")
     if not isinstance(ax_or_figure, Axes | Figure):
-        raise InputError(f"Give a matplotlib Axes or Figure, not a {type(ax_or_figure).__name__}.")
+        raise InputError(
+            "Give a matplotlib Axes or Figure, not a {kind}.", kind=type(ax_or_figure).__name__
+        )
     figure = ax_or_figure.get_figure(root=True)
     if figure is None:
-        raise InputError("This axes was removed from its figure. Give the figure.")
+        raise InputError("This axes was removed from its figure.", "Give the figure.")
     content = BytesIO()
     figure.savefig(content, format=format, dpi=DPI, metadata=_METADATA[format])
     return content.getvalue()

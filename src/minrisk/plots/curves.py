@@ -9,10 +9,10 @@ from matplotlib.ticker import MaxNLocator
 
 from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError
 from minrisk.inputs.labels import Label, label_text
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.numerics.logs import softmax
 from minrisk.plots import canvas, points, style
@@ -92,14 +92,15 @@ class _Chart:
 
     def __init__(self, model: BayesModel, x: Any, loss: Loss | None, limits: Limits) -> None:
         if not isinstance(model, BayesModel):
-            raise InputError(f"model must be a BayesModel, not a {type(model).__name__}.")
+            raise InputError("model must be a BayesModel, not a {kind}.", kind=type(model).__name__)
         if model.schema.size != 1:
             raise InputError(
-                f"Curves need one feature, and this model has {model.schema.size}. "
-                "Use plots.regions for two, or plots.projection for more."
+                "Curves need one feature, and this model has {size}.",
+                "Use plots.regions for two, or plots.projection for more.",
+                size=model.schema.size,
             )
         self.model, self.loss, self.rows = model, loss, points.table(model.schema, x)
-        self.discrete = model.parts[0].discrete
+        self.discrete = model.source.discrete
         self.intervals = model.regions(loss)
         self.cuts = np.array([part.low for part in self.intervals[1:]])
         self.range = self._range() if limits is None else points.checked_limits(limits, 1)[0]
@@ -120,7 +121,7 @@ class _Chart:
         if self.discrete:
             return np.unique(grid.round())
         # Landmarks catch a class too narrow for the even grid.
-        marks = np.concatenate([self.cuts, *(part.landmarks() for part in self.model.parts)])
+        marks = np.concatenate([self.cuts, self.model.source.landmarks()])
         return np.union1d(grid, marks[(marks > low) & (marks < high)])
 
     def posterior(self) -> Array:

@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from minrisk.errors import InputError
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
+from minrisk.messages import InputError
+from minrisk.methods.fisher import Fisher
 from minrisk.numerics import Array
 from minrisk.plots import canvas, points, style
 from minrisk.plots.line import mark_decisions
 from minrisk.plots.style import Entry
-from minrisk.training.discriminant import Fisher
 
 
 def fisher_scatter(
@@ -27,8 +27,9 @@ def fisher_scatter(
     rows, codes, asked = _inputs(result, X, y, queries)
     if (size := len(result.features)) not in (2, 3):
         raise InputError(
-            f"A scatter shows two or three features, and this result has {size}. "
-            "Use plots.projection, which takes any number."
+            "A scatter shows two or three features, and this result has {size}.",
+            "Use plots.projection, which takes any number.",
+            size=size,
         )
     box = points.extent(rows, asked, result.means)
     spans = np.ptp(box, axis=1)
@@ -45,7 +46,7 @@ def fisher_scatter(
     if size == 2 and same_scale:
         ax.set_aspect("equal")
     entries = points.scatter(ax, rows, codes, result.classes)
-    centre = result.summary.moments.centre
+    centre = result.statistics.moments.centre
     for j, direction in enumerate(result.directions.T[:2]):
         with np.errstate(divide="ignore"):
             reach = np.sort((box - centre[:, None]) / direction[:, None])
@@ -67,7 +68,7 @@ def projection(
     """
     rows, codes, asked = _inputs(result, X, y, queries)
     along, asked_along = (
-        result.project(Encoded(part, result.summary.schema)) for part in (rows, asked)
+        result.project(Encoded(part, result.statistics.schema)) for part in (rows, asked)
     )
     ax = canvas.axes(ax)
     if along.shape[1] > 1:
@@ -87,8 +88,10 @@ def projection(
 
 def _inputs(result: Fisher, X: Any, y: Any, queries: Any) -> tuple[Array, Array, Array]:
     if not isinstance(result, Fisher):
-        raise InputError(f"result must come from minrisk.fisher, not be a {type(result).__name__}.")
-    rows, asked = (points.table(result.summary.schema, part) for part in (X, queries))
+        raise InputError(
+            "result must come from minrisk.fisher, not be a {kind}.", kind=type(result).__name__
+        )
+    rows, asked = (points.table(result.statistics.schema, part) for part in (X, queries))
     return rows, points.class_codes(y, len(rows), result.classes), asked
 
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.regions import Region
+from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
 from minrisk.numerics import Array
 from minrisk.plots import points, style
@@ -40,8 +41,11 @@ def mark_decisions(
         tint = looks[actions.index(action)].tint()
         ax.axvspan(max(low, left), min(high, right), color=tint, linewidth=0, zorder=0)
 
-    chosen = points.decided(model, rows, loss)
-    flipped = _flips(model, loss, rows, chosen)
+    scores, policy = model.scores(Encoded(rows, model.schema)), model.policy(loss)
+    chosen, flipped = (
+        scores.choose(policy),
+        np.isin(np.arange(len(rows)), scores.flips(policy).rows),
+    )
     inside = np.where((rows >= left) & (rows <= right), rows, np.nan)
     keep = points.thinned(inside, 2 * chosen + flipped)
     used, lanes = np.unique(chosen[keep], return_inverse=True)
@@ -76,14 +80,6 @@ def mark_decisions(
     ax.set(xlim=(left, right), ylim=(floor, top + 0.05 * (top - bottom)))
     entries += _boundaries(ax, np.array([part.low for part in visible[1:]]), left, right)
     return entries + points.shown_note(len(keep), len(rows))
-
-
-def _flips(model: BayesModel, loss: Loss | None, rows: Array, chosen: Array) -> Array:
-    right = model.policy(loss).right
-    # Actions such as "pass" and "scrap" cannot be compared with the most probable class.
-    if (loss is None and model.threshold is None) or not right.any(axis=1).all():
-        return np.zeros(len(rows), dtype=bool)
-    return right[points.decided(model, rows, Loss.zero_one(model.classes)), chosen] == 0
 
 
 def _boundaries(ax: Axes, cuts: Array, left: float, right: float) -> list[Entry]:

@@ -9,14 +9,14 @@ from matplotlib.patches import Patch
 
 from minrisk.decision.loss import Loss, gains
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError, listed
 from minrisk.inputs.labels import find
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
+from minrisk.messages import InputError, listed
+from minrisk.methods.fisher import Fisher
 from minrisk.numerics import Array
 from minrisk.plots import canvas, points, style
 from minrisk.plots.style import Entry
-from minrisk.training.discriminant import Fisher
 
 _GRID = 320
 _FAR = 1e12
@@ -48,7 +48,7 @@ def regions(
     """
     named = rules if isinstance(rules, Mapping) else {tr("decision boundary"): rules}
     if not named:
-        raise InputError("rules is empty. Give a model, or a mapping of names to models.")
+        raise InputError("rules is empty.", "Give a model, or a mapping of names to models.")
     pairs = [_rule(rule, loss) for rule in named.values()]
     model, loss = pairs[0]
     rows, asked = points.table(model.schema, X), points.table(model.schema, queries)
@@ -98,13 +98,15 @@ def _rule(rule: Any, loss: Loss | None) -> tuple[BayesModel, Loss | None]:
     model = rule.model if isinstance(rule, Fisher) else rule
     if not isinstance(model, BayesModel):
         raise InputError(
-            f"A rule must be a model, a Fisher result or a (rule, loss) pair, not a "
-            f"{type(rule).__name__}. Give several rules as a mapping of name to rule."
+            "A rule must be a model, a Fisher result or a (rule, loss) pair, not a {kind}.",
+            "Give several rules as a mapping of name to rule.",
+            kind=type(rule).__name__,
         )
-    if model.schema.size != 2 or model.schema.categories or model.parts[0].discrete:
+    if model.schema.size != 2 or model.schema.categories or model.source.discrete:
         raise InputError(
-            f"Regions need two continuous features, and this model has {listed(model.features)}. "
-            "Fit on two such columns, or use plots.posteriors or plots.projection."
+            "Regions need two continuous features, and this model has {features}.",
+            "Fit on two such columns, or use plots.posteriors or plots.projection.",
+            features=listed(model.features),
         )
     return model, loss
 
@@ -116,8 +118,10 @@ def _ordered(mesh: Array, first: BayesModel, model: BayesModel) -> Array:
         return mesh
     if ours[::-1] != theirs:
         raise InputError(
-            f"One rule has features {listed(ours)} and another {listed(theirs)}. "
-            "Fit all on the same columns."
+            "One rule has features {ours} and another {theirs}.",
+            "Fit all on the same columns.",
+            ours=listed(ours),
+            theirs=listed(theirs),
         )
     return mesh[::-1]
 
@@ -129,9 +133,10 @@ def _log_regrets(model: BayesModel, loss: Loss | None, mesh: Array) -> Array:
     """
     policy = model.policy(loss)
     logs = model.log_likelihood(Encoded(mesh.reshape(2, -1).T, model.schema)).T
-    joint = np.clip(logs, -_FAR, _FAR) + np.maximum(policy.log_priors, -_FAR)
-    if loss is None:
-        field = -joint
+    joint = np.clip(logs, -_FAR, _FAR) + np.maximum(policy.bias, -_FAR)
+    if policy.loss is None or policy.cut:
+        field = np.full((len(policy.actions), joint.shape[1]), 3 * _FAR)
+        field[policy.suited] = -joint
     else:
         with np.errstate(divide="ignore"):
             regrets = np.log(-gains(policy.costs))

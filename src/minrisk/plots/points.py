@@ -9,11 +9,11 @@ from matplotlib.patheffects import withStroke
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError
 from minrisk.inputs.labels import Label, encode
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.values import finite_array
 from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.plots import style
 from minrisk.plots.style import Entry, Style
@@ -38,9 +38,7 @@ def class_codes(y: Any, n: int, classes: Sequence[Label]) -> Array:
 
 def decided(model: BayesModel, rows: Array, loss: Loss | None) -> Array:
     """The index of the action for rows that `table` made."""
-    if not len(rows):
-        return np.empty(0, dtype=int)
-    return model.decide_index(Encoded(rows, model.schema), loss)
+    return model.scores(Encoded(rows, model.schema)).choose(model.policy(loss))
 
 
 def thinned(rows: Array, groups: Array) -> Array:
@@ -95,7 +93,7 @@ def queried(
 def bulk(model: BayesModel) -> Array:
     """Rows that span nearly all of every class."""
     spans = []
-    for density in model.parts:
+    for density in model.source.densities:
         try:
             uniform = np.random.default_rng(0).random((4000, density.draws))
             cuts = np.quantile(density.from_uniform(uniform), [0.004, 0.996, 0.1, 0.9], axis=0)
@@ -104,7 +102,9 @@ def bulk(model: BayesModel) -> Array:
             spans.append(cuts[:2].clip(cuts[2] - reach, cuts[3] + reach))
         except InputError:
             if density.size > 1:
-                raise InputError("These densities give no range to draw. Pass limits=.") from None
+                raise InputError(
+                    "These densities give no range to draw.", "Pass `limits`."
+                ) from None
             marks = density.landmarks()
             height = density.logpdf(marks)
             spans.append(marks[height > height[np.isfinite(height)].max() - 5, None])
@@ -115,7 +115,7 @@ def extent(*tables: Array, margin: float = 0.06) -> Array:
     """The (d, 2) range of these rows, with a margin."""
     columns = np.concatenate(tables).T
     if np.isnan(columns).all(axis=1).any():
-        raise InputError("A feature has no values to draw. Give rows that have every feature.")
+        raise InputError("A feature has no values to draw.", "Give rows that have every feature.")
     low, high = np.array([(np.nanmin(column), np.nanmax(column)) for column in columns]).T
     pad = np.where(high > low, margin * (high - low), 0.5)
     return np.column_stack([low - pad, high + pad])
@@ -126,7 +126,9 @@ def checked_limits(limits: Any, size: int) -> Array:
     box = np.atleast_2d(finite_array(limits, "limits"))
     if box.shape != (size, 2) or (box[:, 0] >= box[:, 1]).any():
         form = "(low, high)" if size == 1 else "((left, right), (bottom, top))"
-        raise InputError(f"limits must be {form} in rising order, not {limits!r}.")
+        raise InputError(
+            "limits must be {form} in rising order, not {limits!r}.", form=form, limits=limits
+        )
     return box
 
 

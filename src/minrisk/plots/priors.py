@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from minrisk.decision.regions import Region
-from minrisk.errors import InputError
 from minrisk.evaluation.sensitivity import PriorSensitivity
 from minrisk.inputs.labels import label_text, sorted_labels
 from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.plots import canvas, points, style
 from minrisk.plots.curves import Limits
@@ -38,7 +38,9 @@ def prior_boundary(
     """One feature: the decision regions at each prior. `limits` is the feature's range."""
     canvas.need(sensitivity, PriorSensitivity, "prior_sensitivity")
     if (regions := sensitivity.regions) is None:
-        raise InputError("This figure needs a model of one numeric feature. Use plots.prior_risk.")
+        raise InputError(
+            "This figure needs a model of one numeric feature.", "Use plots.prior_risk."
+        )
     low, high = _range(regions) if limits is None else points.checked_limits(limits, 1)[0]
     ax, priors = canvas.axes(ax), sensitivity.priors
     actions = sorted_labels({part.action for row in regions for part in row})

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from minrisk.errors import InputError
-from minrisk.evaluation.reject import ErrorReject
+from minrisk.evaluation.cuts import ErrorReject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.plots import canvas, style
 from minrisk.plots.style import GUIDE, Entry, drawn

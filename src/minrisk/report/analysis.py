@@ -10,7 +10,6 @@ from minrisk.report.blocks import Paragraph, joined, percent, prose, short, toge
 from minrisk.report.part_tables import boundaries
 from minrisk.report.results import is_borne_out
 from minrisk.report.tables import action_name, in_class_order, names_classes, threshold_names
-from minrisk.study.records import Record
 
 
 def _counts(part: Record, rule: str) -> str:

@@ -25,8 +25,7 @@ from minrisk.report.flowchart import flowchart
 from minrisk.report.listing import listing
 from minrisk.report.tables import action_name, ordered_costs, region_table
 from minrisk.report.workings import rule_blocks
-from minrisk.study.records import Record, main_rule
-from minrisk.study.run import Result, Solved
+from minrisk.study.run import Result
 
 
 def compose(result: Result, beside: Mapping[int, str] | None = None) -> Document:
@@ -155,8 +154,7 @@ def _advice(solved: Solved) -> Paragraph:
         )
     if "minimum_risk" in part:
         text += prose(
-            "The minimum-error rule costs {cost}.",
-            cost=short(advice["minimum_error_cost"]),
+            "The minimum-error rule costs {cost}.", cost=short(advice["minimum_error_cost"])
         )
     else:
         text += prose("No costs were given, so every error counts 1.")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, short
 from minrisk.report.tables import by_columns, cut, names_classes, rate_table
-from minrisk.study.records import Record
 
 
 def span(interval: Sequence[float]) -> str:

@@ -9,12 +9,12 @@ from minrisk import plots
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.evaluation.assumptions import GaussianCheck
-from minrisk.evaluation.reject import error_reject
+from minrisk.evaluation.cuts import error_reject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
+from minrisk.methods.fisher import Fisher
 from minrisk.plots.curves import Limits
 from minrisk.plots.points import extent
-from minrisk.training.discriminant import Fisher
 
 
 def model_figures(

@@ -9,7 +9,6 @@ from minrisk.report.blocks import Paragraph, joined, percent, prose, short
 from minrisk.report.evidence_tables import method_name
 from minrisk.report.results import weighting_note
 from minrisk.report.tables import names_classes
-from minrisk.study.records import Record
 
 _NOTABLE_AUC_GAP = 0.005
 

@@ -8,7 +8,6 @@ from minrisk import plots
 from minrisk.language import tr
 from minrisk.plots import style
 from minrisk.report.theory import densities, is_validated, uses
-from minrisk.study.records import Record
 
 _ROW = 0.52  # Inches.
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from minrisk import language
-from minrisk.errors import InputError, needs_extra
-from minrisk.io.atomic import PathLike
+from minrisk.files import PathLike
+from minrisk.messages import InputError, needs_extra
 from minrisk.report.blocks import Document
 from minrisk.report.pandoc_tree import Tree
 
@@ -24,7 +24,9 @@ def format_of(path: PathLike) -> str:
     """The format that a report's name asks for, if it can be written."""
     name = Path(path).suffix.lower().removeprefix(".")
     if name not in _PANDOC:
-        raise InputError(f"Cannot write a report to {path}. End the name in .docx, .html or .pdf.")
+        raise InputError(
+            "Cannot write a report to {path}.", "End the name in .docx, .html or .pdf.", path=path
+        )
     if name == "pdf" and not find_spec("typst"):
         raise needs_extra("PDF", "pdf")
     return name

@@ -11,16 +11,14 @@ from minrisk.decision.model import BayesModel
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
-from minrisk.study.plan import Origin, Part
-from minrisk.study.records import Record, main_rule
-from minrisk.study.rows import Observed
+from minrisk.study.problem import Origin, Problem
 
 _WIDTH = 78
 
 
-def listing(part: Part, record: Record) -> str:
+def listing(part: Problem, record: Record) -> str:
     """The program. Users' names appear only as string literals."""
-    source, rows = part.source, "" if isinstance(part.source, Likelihoods) else "x"
+    source, rows = part.model, "" if isinstance(part.model, Likelihoods) else "x"
     lines = ["import minrisk as mr", ""]
     if part.priors[0] is not None:
         lines.append(_assign("priors", part.priors[0]))
@@ -51,8 +49,8 @@ def listing(part: Part, record: Record) -> str:
     return "\n".join([*lines, *_validation(part, rule, loss)])
 
 
-def _model(part: Part) -> Iterator[str]:
-    source, priors = part.source, _priors(part)
+def _model(part: Problem) -> Iterator[str]:
+    source, priors = part.model, _priors(part)
     if isinstance(source, Likelihoods):
         yield _assign(
             "likelihoods", dict(zip(source.classes, source.values.T.tolist(), strict=True))
@@ -80,7 +78,7 @@ def _model(part: Part) -> Iterator[str]:
         yield "model = fisher.model" if part.only_fisher else fit
 
 
-def _validation(part: Part, rule: Record, loss: str) -> Iterator[str]:
+def _validation(part: Problem, rule: Record, loss: str) -> Iterator[str]:
     extra = f", {loss}" if loss else ""
     if "held_out" in rule:
         learner, one = part.learners[0], rule["held_out"]["method"] == "leave-one-out"
@@ -96,7 +94,7 @@ def _validation(part: Part, rule: Record, loss: str) -> Iterator[str]:
         yield _print(f"mr.evaluate(model, test.X, test.y{extra})", tr("test set"))
 
 
-def _priors(part: Part) -> list[str]:
+def _priors(part: Problem) -> list[str]:
     return [] if part.priors[0] is None else ["priors=priors"]
 
 

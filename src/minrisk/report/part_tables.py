@@ -14,7 +14,6 @@ from minrisk.report.tables import (
     ordered_costs,
 )
 from minrisk.study.advice import MOST_FACTOR
-from minrisk.study.records import Record
 
 Columns = dict[str, Sequence[object]]
 

@@ -22,8 +22,6 @@ from minrisk.report.blocks import (
     vector,
 )
 from minrisk.report.workings import rule_blocks, worked
-from minrisk.study.records import Record, main_rule
-from minrisk.study.run import Solved
 
 
 def density_name(density: str) -> str:
@@ -119,7 +117,7 @@ def is_borne_out(part: Record) -> bool:
 
 def model_drawings(solved: Solved) -> dict[str, Axes]:
     """The curves of one feature, or the regions of two with every rule's boundary."""
-    part, model = solved.part, solved.part.source
+    part, model = solved.part, solved.part.model
     if not isinstance(model, BayesModel):
         return {}
     if len(model.features) != 2 or model.schema.categories:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from minrisk.decision.loss import REJECT
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, vector
-from minrisk.study.records import Record
 
 MOST_ROWS = 40
 MOST_COLUMNS = 6

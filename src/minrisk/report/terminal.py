@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from minrisk.report import analysis, part_tables, tables
 from minrisk.report.blocks import Heading, Table
 from minrisk.report.evidence_tables import confusion_table
-from minrisk.study.records import Record, main_rule
 
 
 def summary(part: Record) -> Iterator[Heading | Table | str]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from minrisk.language import tr
 from minrisk.report.blocks import Block, Formula, Heading, Items, prose
-from minrisk.study.records import Record
 
 _DISTANCE = r"\left(x - \mu_i\right)^{T} \Sigma_i^{-1} \left(x - \mu_i\right)"
 

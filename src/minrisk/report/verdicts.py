@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from minrisk.language import tr
 from minrisk.report.blocks import Table, joined
 from minrisk.report.tables import by_columns, cut
-from minrisk.study.records import Record
 
 
 def _subject(verdict: Record) -> str:

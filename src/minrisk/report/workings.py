@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Sequence
 from minrisk.decision.formula import numeral
 from minrisk.report.blocks import Block, Formula, Paragraph, joined, prose, vector
 from minrisk.report.tables import action_name, ordered_costs
-from minrisk.study.records import Record
 
 _LINE = 58
 _MOST_LINES = 12

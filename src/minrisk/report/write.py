@@ -7,16 +7,15 @@ from pathlib import Path
 import polars as pl
 
 from minrisk.decision.model import BayesModel
-from minrisk.errors import InputError
-from minrisk.io.atomic import write_bytes
-from minrisk.io.decisions import with_decisions
-from minrisk.io.writing import write_table
+from minrisk.files import write_bytes
+from minrisk.io.tables.writing import write_table
+from minrisk.messages import InputError
 from minrisk.report.blocks import Document
 from minrisk.report.documents import compose
 from minrisk.report.formats import format_of, render
 from minrisk.report.tables import MOST_ROWS
 from minrisk.report.word import was_edited
-from minrisk.study.plan import Part, Study
+from minrisk.study.problem import Problem, Study
 from minrisk.study.run import Result
 
 
@@ -33,9 +32,9 @@ def full_tables(study: Study, report: Path) -> dict[int, Path]:
     }
 
 
-def decisions_of(part: Part) -> pl.DataFrame:
+def decisions_of(part: Problem) -> pl.DataFrame:
     """The features, posteriors, risks and decision of every row."""
-    model, X = part.source, part.rows
+    model, X = part.model, part.rows
     assert isinstance(model, BayesModel)
     assert X is not None
     columns = [
@@ -53,8 +52,9 @@ def write_reports(result: Result, paths: Sequence[Path]) -> tuple[Document, list
     for path, format in zip(paths, formats, strict=True):
         if format == "docx" and path.is_file() and was_edited(path):
             raise InputError(
-                f"{path} has been saved by another program, and may hold your own writing. "
-                "Choose another place with -o, or remove the file."
+                "{path} has been saved by another program, and may hold your own writing.",
+                "Choose another place with `output`, or remove the file.",
+                path=path,
             )
     document = compose(result, {i: path.name for i, path in tables.items()})
     with ThreadPoolExecutor() as pool:  # Each format waits on a process of its own.

@@ -1,1 +1,1 @@
-"""Results as plain records, which `--json` prints and reports draw."""
+"""A `Problem` becomes a typed result, which `--json` prints and reports draw."""

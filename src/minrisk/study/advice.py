@@ -1,18 +1,19 @@
 """Which rule to use, what it saves, and how far that holds."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
-from minrisk.decision.rates import rate_function
-from minrisk.evaluation.evaluate import tally
+from minrisk.decision.risk import risk_function
+from minrisk.decision.tally import Tally
 from minrisk.evaluation.held_out import HeldOut
-from minrisk.inputs.labels import label_text
+from minrisk.inputs.labels import label_text, named, texts
 from minrisk.numerics import Array
-from minrisk.study.records import Record
 
 # The advice stands until some other rule is this much cheaper.
 TOLERANCE = 0.1
@@ -23,47 +24,59 @@ MOST_FACTOR = float(_FACTORS[-1])
 Rates = Callable[[Policy], Array]
 
 
-def _held_out_rates(held: HeldOut) -> Rates:
-    def rates(policy: Policy) -> Array:
-        with np.errstate(invalid="ignore"):
-            shift = np.nan_to_num(policy.log_priors - held.model.policy().log_priors)
-        chosen, sample = policy.choose_joint(held.scores + shift), held.sample
-        counts = tally(sample.y.codes, chosen, policy, sample.weights)
-        return counts / counts.sum(axis=1, keepdims=True)
+@dataclass(frozen=True)
+class AdviceRange:
+    """How far one class's prior, or the costs of errors on it, can move before the advice does."""
 
-    return rates
+    class_: str
+    prior: float
+    prior_range: list[float]
+    cost_factor_range: list[float]
 
 
-def advice_record(model: BayesModel, loss: Loss | None, held: HeldOut | None) -> Record:
+@dataclass(frozen=True)
+class Advice:
+    """Costs per item: of the rule, of minimum error, and of `always` taking each action.
+
+    `fixed_action` is the one to take always, if that is cheaper than the rule.
+    """
+
+    cost: float
+    minimum_error_cost: float
+    always: dict[str, float]
+    fixed_action: str | None
+    tolerance: float
+    ranges: list[AdviceRange]
+
+
+def advise(model: BayesModel, loss: Loss | None, held: HeldOut | None) -> Advice:
     """Costs per item, held out if there are labelled rows and otherwise exact."""
-    if held:
-        rates = _held_out_rates(held)
-    else:
-        exact = rate_function(model.parts)
+    exact = None if held else risk_function(model.source)
 
-        def rates(policy: Policy) -> Array:
-            return exact(policy).confusion
+    def rates(policy: Policy) -> Array:
+        return (
+            exact(policy).confusion
+            if exact
+            else Tally.of(cast(HeldOut, held).scores(policy), policy).rates
+        )
 
-    policy, plain = (Policy(model.classes, model.priors, table) for table in (loss, None))
-    costs = policy.costs
-    own = (rates(policy) * costs.T).sum(axis=1)
-    # The minimum-error rule takes whichever action suits the class that it names.
-    by_error = (rates(plain) * costs[costs.argmin(axis=0)].T).sum(axis=1)
-    always = costs @ model.priors
+    policy = model.policy(loss)
+    own, always = policy.class_risks(rates(policy)), policy.costs @ model.priors
+    by_error = policy.class_risks(rates(policy.plain) @ np.eye(len(always))[policy.suited])
     fixed = int(always.argmin()) if always.min() < model.priors @ own - 1e-12 else None
-    advised = own if fixed is None else costs[fixed]
-    shown = range(min(len(model.classes), MOST_CLASSES))
-    return {
-        "cost": float(model.priors @ own),
-        "minimum_error_cost": float(model.priors @ by_error),
-        "always": dict(zip(map(label_text, policy.actions), always.tolist(), strict=True)),
-        "fixed_action": None if fixed is None else label_text(policy.actions[fixed]),
-        "tolerance": TOLERANCE,
-        "ranges": [_range(rates, policy, advised, k) for k in shown if 0 < model.priors[k] < 1],
-    }
+    advised, actions = own if fixed is None else policy.costs[fixed], texts(policy.actions)
+    shown = [k for k, prior in enumerate(model.priors[:MOST_CLASSES]) if 0 < prior < 1]
+    return Advice(
+        float(model.priors @ own),
+        float(model.priors @ by_error),
+        named(actions, always),
+        None if fixed is None else actions[fixed],
+        TOLERANCE,
+        [_range(rates, policy, advised, k) for k in shown],
+    )
 
 
-def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> Record:
+def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> AdviceRange:
     """Scaling a class's costs and scaling its prior odds move the best rule in the same way."""
     floor = policy.costs.min(axis=0)  # What no decision can avoid.
 
@@ -73,7 +86,7 @@ def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> Record:
 
     def holds(factor: float) -> bool:
         priors = priors_at(factor)
-        remade = (rates(Policy(policy.classes, priors, policy.loss)) * policy.costs.T).sum(axis=1)
+        remade = policy.class_risks(rates(Policy(policy.classes, priors, policy.loss)))
         best = min(priors @ (remade - floor), ((policy.costs - floor) @ priors).min())
         return bool(best >= (1 - TOLERANCE) * (priors @ (advised - floor)))
 
@@ -86,9 +99,5 @@ def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> Record:
         return last
 
     factors = [reach(1 / _FACTORS), reach(_FACTORS)]
-    return {
-        "class": label_text(policy.classes[k]),
-        "prior": float(policy.priors[k]),
-        "prior_range": [float(priors_at(factor)[k]) for factor in factors],
-        "cost_factor_range": factors,
-    }
+    priors = [float(priors_at(factor)[k]) for factor in factors]
+    return AdviceRange(label_text(policy.classes[k]), float(policy.priors[k]), priors, factors)

@@ -1,98 +1,88 @@
-"""Rows under each rule, as plain records."""
+"""Rows under the minimum-error and the minimum-risk rule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from minrisk.decision.likelihoods import Likelihoods
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.inputs.labels import label_text
+from minrisk.inputs.labels import texts
 from minrisk.inputs.matrix import Encoded
 from minrisk.numerics import Array
-from minrisk.study.records import Record, texts
 
-# A record lists this many rows; the decisions file beside a report has them all.
+# A result lists this many rows; the decisions file beside a report has them all.
 MOST_ROWS = 1_000
 
 
-class Observed:
-    """Rows under a model, or likelihoods, behind one face."""
+@dataclass(frozen=True)
+class DecidedRow:
+    """One `row`, counted from 1. The one that is worked through has its `likelihoods` too."""
 
-    def __init__(self, source: BayesModel | Likelihoods, X: Encoded | None) -> None:
-        self.source, self.X = source, X
-        self._rows = () if isinstance(source, Likelihoods) else (X,)
+    row: int
+    values: list[float | str | None]
+    posterior: list[float]
+    risk: list[float]
+    minimum_error: str
+    minimum_risk: str
+    likelihoods: list[float] | None = None
 
-    def posterior(self) -> Array:
-        return self.source.posterior(*self._rows)
 
-    def decide_index(self, loss: Loss | None) -> Array:
-        return self.source.decide_index(*self._rows, loss=loss)  # type: ignore[misc]
+@dataclass(frozen=True)
+class DecidedRows:
+    """The first rows, those that flip, and an `example` to work through."""
 
-    def likelihoods(self, row: int) -> list[float]:
-        if isinstance(self.source, Likelihoods):
-            return self.source.values[row].tolist()
-        assert self.X is not None
-        with np.errstate(over="ignore"):
-            return np.exp(self.source.log_likelihood(self.X[row : row + 1])[0]).tolist()
+    total: int
+    listed: list[DecidedRow]
+    minimum_error_counts: dict[str, int]
+    minimum_risk_counts: dict[str, int]
+    flip_count: int
+    flips: list[DecidedRow]
+    example: DecidedRow
+    unusual_rows: list[int]
 
-    def values(self, rows: Array) -> list[list[float | str | None]]:
-        """The features of these rows, with categories as their text."""
-        if self.X is None:
-            return [[] for _ in rows]
-        names = self.X.schema.categories
-        return [
-            [
-                None if np.isnan(v) else names[j][int(v)] if j in names else v
-                for j, v in enumerate(row)
+    @classmethod
+    def of(cls, model: BayesModel, X: Encoded, loss: Loss | None) -> Self:
+        scores, policy = model.scores(X), model.policy(loss)
+        posterior, risks, flips = (
+            scores.posterior(policy),
+            scores.risk(policy),
+            scores.flips(policy).rows,
+        )
+        by_error, by_risk = scores.choose(policy.plain), scores.choose(policy)
+        classes, actions = texts(policy.classes), texts(policy.actions)
+
+        def described(rows: Array) -> list[DecidedRow]:
+            cells = X[rows].cells() if model.source.measured else [[]] * len(rows)
+            return [
+                DecidedRow(
+                    i + 1,
+                    values,
+                    posterior[i].tolist(),
+                    risks[i].tolist(),
+                    classes[by_error[i]],
+                    actions[by_risk[i]],
+                )
+                for i, values in zip(rows.tolist(), cells, strict=True)
             ]
-            for row in np.asarray(self.X.rows[rows], dtype=float).tolist()
-        ]
+
+        # A row that flips teaches most; failing that, the closest call.
+        example = flips[:1] if len(flips) else posterior.max(axis=1).argmin(keepdims=True)
+        with np.errstate(over="ignore"):
+            likelihoods = np.exp(model.log_likelihood(X[example])[0]).tolist()
+        return cls(
+            len(X),
+            described(np.arange(min(len(X), MOST_ROWS))),
+            counted(by_error, classes),
+            counted(by_risk, actions),
+            len(flips),
+            described(flips[:MOST_ROWS]),
+            replace(described(example)[0], likelihoods=likelihoods),
+            (np.flatnonzero(model.unusual(X))[:MOST_ROWS] + 1).tolist(),
+        )
 
 
-def rows_record(observed: Observed, loss: Loss | None) -> Record:
-    """Posteriors and both rules' decisions, the rows that flip, and one row worked through."""
-    source, posterior = observed.source, observed.posterior()
-    policy, classes = source.policy(loss), np.array(texts(source.classes))
-    by_error, by_risk = observed.decide_index(None), observed.decide_index(loss)
-    actions, risks = np.array(texts(policy.actions)), posterior @ policy.costs.T
-    # Actions such as "scrap" are compared with the action that suits the most probable class.
-    usual = np.where(
-        policy.right.any(axis=1), policy.right.argmax(axis=1), policy.costs.argmin(axis=0)
-    )
-    flips = np.flatnonzero(usual[by_error] != by_risk) if loss else by_risk[:0]
-
-    def described(rows: Array) -> list[Record]:
-        return [
-            {
-                "row": row + 1,
-                "values": values,
-                "posterior": posterior[row].tolist(),
-                "risk": risks[row].tolist(),
-                "minimum_error": str(classes[by_error[row]]),
-                "minimum_risk": str(actions[by_risk[row]]),
-            }
-            for row, values in zip(rows.tolist(), observed.values(rows), strict=True)
-        ]
-
-    # A row that flips teaches most; failing that, the closest call.
-    example = int(flips[0] if len(flips) else posterior.max(axis=1).argmin())
-    record = {
-        "total": len(posterior),
-        "listed": described(np.arange(min(len(posterior), MOST_ROWS))),
-        "minimum_error_counts": counted(by_error, classes),
-        "minimum_risk_counts": counted(by_risk, actions),
-        "flip_count": len(flips),
-        "flips": described(flips[:MOST_ROWS]),
-        "example": described(np.array([example]))[0]
-        | {"likelihoods": observed.likelihoods(example)},
-    }
-    if isinstance(source, BayesModel):
-        record["unusual_rows"] = (
-            np.flatnonzero(source.unusual(observed.X))[:MOST_ROWS] + 1
-        ).tolist()
-    return record
-
-
-def counted(chosen: Array, names: Array) -> dict[str, int]:
+def counted(chosen: Array, actions: Sequence[str]) -> dict[str, int]:
     """How often each action was taken."""
-    counts = np.bincount(chosen, minlength=len(names)).tolist()
-    return dict(zip(map(label_text, names.tolist()), counts, strict=True))
+    return dict(zip(actions, np.bincount(chosen, minlength=len(actions)).tolist(), strict=True))

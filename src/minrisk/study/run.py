@@ -1,255 +1,269 @@
-"""Run a study."""
+"""Solve the problems of a study."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
-
-from minrisk.decision.criteria import minimax, neyman_pearson
-from minrisk.decision.likelihoods import Likelihoods
-from minrisk.decision.loss import Loss
+from minrisk.decision.criteria import Minimax, NeymanPearson, minimax, neyman_pearson
+from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
-from minrisk.evaluation.assumptions import GaussianCheck, check_gaussian
-from minrisk.evaluation.evaluate import evaluate
+from minrisk.decision.regions import Region
+from minrisk.decision.risk import risk_function
+from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, check_gaussian
+from minrisk.evaluation.evaluate import TestedRows, overlap_notes
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.leave_one_out import LeaveOneOut
-from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
-from minrisk.evaluation.validation import compare_learners, hold_out
-from minrisk.inputs.labels import Label, label_text, position
-from minrisk.progress import track
-from minrisk.study import evidence
-from minrisk.study.advice import advice_record
-from minrisk.study.plan import Part, Study
-from minrisk.study.records import (
-    Record,
-    fisher_record,
-    model_record,
-    regions_record,
-    rule_record,
-    texts,
+from minrisk.evaluation.validation import Candidate, compare_learners, hold_out
+from minrisk.inputs.labels import Label, Priors, label_text
+from minrisk.inputs.sample import Sample
+from minrisk.messages import Message
+from minrisk.methods.base import Learner
+from minrisk.methods.registry import METHODS
+from minrisk.progress import tell, track
+from minrisk.results import hidden
+from minrisk.study.advice import Advice, advise
+from minrisk.study.problem import Problem, Study
+from minrisk.study.rows import MOST_ROWS, DecidedRow, DecidedRows, counted
+from minrisk.study.summaries import (
+    FisherSummary,
+    ModelSummary,
+    RocSummary,
+    RuleSummary,
+    named_regions,
 )
-from minrisk.study.rows import MOST_ROWS, Observed, counted, rows_record
-from minrisk.training.discriminant import Fisher
-from minrisk.training.options import KEEP_ROWS
 
 VERSION = 1
-
 # Past this the model's own risk is slow to sample, and held-out rows say more anyway.
 _MOST_EXACT_CLASSES = 8
-
-
-@dataclass
-class Solved:
-    """A part's `record`, and the objects that its figures are drawn from."""
-
-    part: Part
-    record: Record = field(default_factory=dict)
-    fisher: Fisher | None = None
-    curve: Roc | None = None
-    point: OperatingPoint | None = None
-    sensitivity: PriorSensitivity | None = None
-    check: GaussianCheck | None = None
+_MOST_CHECKED_FEATURES = 1_000
 
 
 @dataclass(frozen=True)
-class Result:
-    """A study with every part solved."""
+class WrongPrior:
+    """The risk at another true `prior`, with the rule `kept` and with it `remade`."""
 
-    study: Study
-    parts: list[Solved]
+    prior: float
+    kept: float
+    remade: float
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What it would cost if the `assumed` prior of `positive` were wrong."""
+
+    positive: str
+    assumed: float
+    points: list[WrongPrior]
+    curves: PriorSensitivity = hidden()
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A rule that needs no priors. Minimax has its least favourable `priors`, and its `risk`."""
+
+    class_errors: list[float]
+    regions: list[Region] | None = None
+    priors: list[float] | None = None
+    risk: float | None = None
+
+
+@dataclass
+class Result:
+    """All that is known of one `problem`; what does not apply to it is None."""
+
+    title: str
+    remarks: Sequence[Message]
+    model: ModelSummary
+    minimum_error: RuleSummary
+    minimum_risk: RuleSummary | None = None
+    comparison: Sequence[Candidate] | None = None
+    rows: DecidedRows | None = None
+    training_example: DecidedRow | None = None
+    variants: list[RuleSummary] | None = None
+    roc: RocSummary | None = None
+    assumption: Sequence[ClassCheck] | None = None
+    fisher: FisherSummary | None = None
+    sensitivity: Sensitivity | None = None
+    criteria: dict[str, Criterion] | None = None
+    advice: Advice | None = None
+    problem: Problem = hidden()
 
     @property
-    def record(self) -> Record:
-        """Every number of the report, as plain values."""
-        about = {
-            "title": self.study.title,
-            "kind": self.study.kind,
-            "cover": dict(self.study.cover),
-        }
-        return {"version": VERSION, **about, "parts": [solved.record for solved in self.parts]}
+    def rule(self) -> RuleSummary:
+        """The minimum-risk rule if there is a loss, and otherwise the minimum-error one."""
+        return self.minimum_risk or self.minimum_error
 
 
-def run(study: Study) -> Result:
+@dataclass(frozen=True)
+class StudyResult:
+    """A `study` with every part solved."""
+
+    version: int
+    title: str | None
+    kind: str
+    cover: Mapping[str, str]
+    parts: list[Result]
+    study: Study = hidden()
+
+
+def run(study: Study) -> StudyResult:
     """Solve each part of `study`."""
-    return Result(
-        study,
-        [solve(part, study.kind == "decision") for part in track(study.parts, len(study.parts))],
+    parts = [solve(part, study.kind == "decision") for part in track(study.parts, len(study.parts))]
+    return StudyResult(VERSION, study.title, study.kind, study.cover, parts, study)
+
+
+def solve(problem: Problem, advising: bool = False) -> Result:
+    """Solve one problem. When `advising`, the best density and features become the main ones."""
+    ranking = None
+    if problem.sample and (len(problem.learners) > 1 or problem.subsets):
+        ranking = compare_learners(problem.sample, problem.learners, problem.subsets)
+        problem = _with_best(problem, ranking.best) if advising else problem
+    model, sample, loss, positive = problem.model, problem.sample, problem.loss, problem.positive
+    held = held_out_rows(problem)
+    plain = _rule(problem, model, None, held, problem.priors[0])
+    overlap = overlap_notes(plain.test.overlap if plain.test else None)
+    tell(*overlap)
+    # What was read is in the result itself; what was left out or merged is not.
+    remarks = [*(note for note in problem.notes if "files" not in note.values), *overlap]
+    result = Result(problem.title, remarks, ModelSummary.of(model), plain, problem=problem)
+    result.minimum_risk = _rule(problem, model, loss, held, problem.priors[0]) if loss else None
+    result.comparison = ranking.candidates if ranking else None
+    if problem.rows is not None:
+        result.rows = DecidedRows.of(model, problem.rows, loss)
+    elif sample:
+        result.training_example = DecidedRows.of(model, sample.X[:MOST_ROWS], loss).example
+    if len(problem.priors) > 1 or len(problem.losses) > 1:
+        result.variants = list(_variants(problem, held))
+    if held and positive is not None:
+        result.roc = _roc(held, loss, positive)
+    if sample and sample.schema.size <= _MOST_CHECKED_FEATURES:
+        check = assumption_of(sample, problem.learners[0])
+        result.assumption = check.classes if check else None
+    result.fisher = _fisher(problem, held)
+    if positive is not None and _has_exact_risk(problem) and model.priors.all():
+        result.sensitivity = _sensitivity(model, loss, positive)
+    result.criteria = dict(_criteria(problem)) or None
+    if (advising or loss) and (held or model.source.densities):
+        result.advice = advise(model, loss, held)
+    return result
+
+
+def held_out_rows(problem: Problem) -> HeldOut | None:
+    """The problem's labelled rows, each scored without itself by the main learner."""
+    held = problem.sample and hold_out(problem.sample, problem.learners[0])
+    return replace(held, model=problem.model) if held else None
+
+
+def assumption_of(sample: Sample, learner: Learner) -> GaussianCheck | None:
+    """The check of the Gaussian assumption, if the learner makes it."""
+    return (
+        check_gaussian(sample.X, sample.y) if learner.mergeable and sample.schema.numeric else None
     )
 
 
-def solve(part: Part, advise: bool = False) -> Solved:
-    """Solve one part. With `advise`, the best density and features become the main ones."""
-    # What was read is in the record itself; what was left out or merged is not.
-    remarks = [note for note in part.notes if "files" not in note.values]
-    record: Record = {"title": part.title, "remarks": [note.translated() for note in remarks]}
-    if part.sample and (len(part.learners) > 1 or part.subsets):
-        ranking = compare_learners(part.sample, part.learners, _subsets(part), part.loss)
-        record["comparison"] = evidence.ranking_record(ranking)
-        if advise:
-            part = _with_best(part, ranking.best.density, ranking.best.features, ranking.best.model)
-    solved, source = Solved(part, record), part.source
-    if isinstance(source, Likelihoods):
-        record["model"] = {
-            "density": "likelihoods",
-            "classes": texts(source.classes),
-            "features": [],
-        }
-        record["model"] |= {"priors": source.priors.tolist(), "notices": []}
-    else:
-        record["model"] = model_record(source)
-    record["minimum_error"] = _rule(part, source, None)
-    if part.loss:
-        record["minimum_risk"] = _rule(part, source, part.loss)
-    if part.rows is not None or isinstance(source, Likelihoods):
-        record["rows"] = rows_record(Observed(source, part.rows), part.loss)
-    elif part.sample:
-        first = Observed(source, part.sample.X[:MOST_ROWS])
-        record["training_example"] = rows_record(first, part.loss)["example"]
-    held = hold_out(part.sample, part.learners[0]) if part.sample else None
-    if len(part.priors) > 1 or len(part.losses) > 1:
-        record["variants"] = _variants(part, held)
-    if isinstance(source, BayesModel):
-        _with_model(solved, source, held, advise)
-    return solved
+def _with_best(problem: Problem, best: Candidate) -> Problem:
+    learners = sorted(problem.learners, key=lambda learner: learner is not best.learner)
+    schema, problem = (
+        problem.model.schema,
+        replace(problem, model=best.model.with_loss(None), learners=learners),
+    )
+    if best.features == schema.features:
+        return problem
+    columns = schema.positions(best.features)
+    sample, test, rows = (
+        None if rows is None else rows.select(columns)
+        for rows in (problem.sample, problem.test, problem.rows)
+    )
+    return replace(problem, sample=sample, test=test, rows=rows, fisher=None)  # type: ignore[arg-type]
 
 
-def _subsets(part: Part) -> list[Any]:
-    assert part.sample is not None
-    return [*part.subsets] or [part.sample.schema.features]
-
-
-def _with_best(part: Part, density: str, features: tuple[str, ...], model: BayesModel) -> Part:
-    assert part.sample is not None
-    learners = sorted(part.learners, key=lambda learner: learner.name != density)
-    if features == part.sample.schema.features:
-        return replace(part, source=model, learners=learners)
-    columns = [part.sample.schema.features.index(name) for name in features]
-    sample, test = (s and replace(s, X=s.X.select(columns)) for s in (part.sample, part.test))
-    rows = None if part.rows is None else part.rows.select(columns)
-    return replace(
-        part, source=model, learners=learners, sample=sample, test=test, rows=rows, fisher=None
+def _has_exact_risk(problem: Problem) -> bool:
+    model = problem.model
+    keeps_rows = model.training is not None and METHODS[model.training.density].keeps_rows
+    return (
+        bool(model.source.densities)
+        and len(model.classes) <= _MOST_EXACT_CLASSES
+        and not keeps_rows
     )
 
 
-def _has_exact_risk(source: BayesModel | Likelihoods) -> bool:
-    if isinstance(source, Likelihoods):
-        return False
-    keeps_rows = source.training is not None and source.training.density in KEEP_ROWS
-    return len(source.classes) <= _MOST_EXACT_CLASSES and not keeps_rows
-
-
-def _rule(part: Part, source: BayesModel | Likelihoods, loss: Loss | None) -> Record:
-    record = rule_record(source, loss, risk=_has_exact_risk(source))
-    if part.test and isinstance(source, BayesModel):
-        result = evaluate(source, part.test.X, part.test.y, loss, positive=positive_of(part))
-        record["test"] = evidence.evaluation_record(result) | {"method": "test"}
-    return record
-
-
-def positive_of(part: Part) -> Label:
-    """The class that can be missed: the one named, or else the rarer of two."""
-    classes = part.source.classes
-    if len(classes) != 2:
-        return None
-    named = part.positive if part.positive is not None else part.loss and part.loss.positive
-    rarer = int(part.source.priors[1] <= part.source.priors[0])
-    return classes[rarer if named is None else position(named, classes, "positive")]
-
-
-def _variants(part: Part, main: HeldOut | None) -> list[Record]:
-    """Every pair of priors and loss. `main` has the held-out rows under the first priors."""
-    records = []
-    for priors in part.priors:
-        source = part.source.with_priors(priors)
-        held = main
-        if part.sample and priors is not part.priors[0]:
-            held = hold_out(part.sample, replace(part.learners[0], priors=priors))
-        for number, loss in enumerate([None, *part.losses]):
-            record = _rule(part, source, loss) | {
-                "priors": source.priors.tolist(),
-                "loss_number": number,
-            }
-            if part.rows is not None or isinstance(source, Likelihoods):
-                chosen = Observed(source, part.rows).decide_index(loss)
-                record["counts"] = counted(chosen, np.array(record["actions"]))
-            if held:
-                record["held_out"] = evidence.evaluation_record(held.evaluate(loss, priors=priors))
-            records.append(record)
-    return records
-
-
-def _with_model(solved: Solved, model: BayesModel, held: HeldOut | None, advise: bool) -> None:
-    part, record, positive = solved.part, solved.record, positive_of(solved.part)
+def _rule(
+    problem: Problem, model: BayesModel, loss: Loss | None, held: HeldOut | None, priors: Priors
+) -> RuleSummary:
+    rule, policy = RuleSummary.of(model, loss, exact=_has_exact_risk(problem)), model.policy(loss)
+    rates = rule.exact.confusion if rule.exact else None
     if held:
-        _validate(solved, held)
-    if part.fisher and part.sample:
-        learner = part.fisher
-        solved.fisher = part.discriminant()
-        assert solved.fisher is not None
-        queries = None if part.rows is None else part.rows[:MOST_ROWS]
-        record["fisher"] = fisher_record(solved.fisher, queries)
-        own = held if held and part.only_fisher else hold_out(part.sample, learner)
-        record["fisher"]["held_out"] = evidence.held_out_record(own)
-    if positive is not None and _has_exact_risk(model) and model.priors.all():
-        solved.sensitivity = curve = prior_sensitivity(model, part.loss, positive=positive)
-        half, double = curve.assumed / 2, min(2 * curve.assumed, (1 + curve.assumed) / 2)
-        record["sensitivity"] = {"positive": label_text(positive), "assumed": curve.assumed}
-        record["sensitivity"]["points"] = [
-            _at_prior(model, part.loss, positive, p) for p in (half, double)
-        ]
-    record |= _criteria(part, model, positive)
-    if advise or part.loss:
-        record["advice"] = advice_record(model, part.loss, held)
-
-
-def _at_prior(model: BayesModel, loss: Loss | None, positive: Label, prior: float) -> Record:
-    moved = model.with_priors({c: prior if c == positive else 1 - prior for c in model.classes})
-    kept = moved.priors @ (model.bayes_risk(loss).confusion * model.policy(loss).costs.T).sum(
-        axis=1
-    )
-    return {"prior": prior, "kept": float(kept), "remade": moved.bayes_risk(loss).risk}
-
-
-def _validate(solved: Solved, held: HeldOut) -> None:
-    part, record, positive = solved.part, solved.record, positive_of(solved.part)
-    shares = {"priors": part.priors[0], "positive": positive}
-    record["minimum_error"]["held_out"] = evidence.held_out_record(held, None, **shares)
-    if part.loss:
-        record["minimum_risk"]["held_out"] = evidence.held_out_record(held, part.loss, **shares)
-    if positive is not None:
-        k, solved.curve = held.classes.index(positive), held.roc(positive=positive)
-        policy, prior = held.model.policy(part.loss), float(held.model.priors[k])
-        if policy.right.any(axis=1).all() and 0 < prior < 1:
-            square = policy.right @ policy.costs
-            miss, false_alarm = (
-                square[1 - k, k] - square[k, k],
-                square[k, 1 - k] - square[1 - k, 1 - k],
-            )
-            if min(miss, false_alarm) > 0:
-                solved.point = solved.curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
-        record["roc"] = evidence.roc_record(solved.curve, solved.point)
-        if isinstance(held, LeaveOneOut):
-            record["roc"]["pair_auc"] = held.auc
-    schema = held.sample.schema
-    if part.learners[0].mergeable and len(schema.categories) < schema.size <= 1_000:
-        solved.check = check_gaussian(held.sample.X, held.sample.y)
-        record["assumption"] = evidence.assumption_record(solved.check)
-
-
-def _criteria(part: Part, model: BayesModel, positive: Label) -> Record:
-    rules: dict[str, Any] = {}
-    if part.false_alarm_rate is not None:
-        rules["neyman_pearson"] = neyman_pearson(
-            model, positive=positive, false_alarm_rate=part.false_alarm_rate
+        findings = held.findings(loss)
+        rule, rates = (
+            replace(rule, held_out=findings.evaluation(priors, problem.positive)),
+            findings.held.rates,
         )
-    if part.minimax:
-        rules["minimax"] = minimax(model)
-    records = {}
-    for name, rule in rules.items():
-        records[name] = {"class_errors": (1 - rule.confusion.diagonal()).tolist()}
-        if len(model.features) == 1:
-            records[name]["regions"] = regions_record(rule.regions())
-        if name == "minimax":
-            records[name]["priors"] = rule.priors.tolist()
-    return {"criteria": records} if records else {}
+    if test := problem.test:
+        tested = TestedRows.of(model, policy, test.X, test.y)
+        rule = replace(rule, test=tested.evaluation(model, positive=problem.positive))
+    if REJECT in policy.actions and REJECT not in policy.classes and rates is not None:
+        rule = replace(
+            rule, reject_rate=float(model.priors @ rates[:, policy.actions.index(REJECT)])
+        )
+    return rule
+
+
+def _variants(problem: Problem, held: HeldOut | None) -> Iterator[RuleSummary]:
+    """Every pair of priors and loss. Nothing is refitted."""
+    scores = None if problem.rows is None else problem.model.scores(problem.rows)
+    for i, priors in enumerate(problem.priors):
+        model = problem.model.with_priors(priors) if i else problem.model
+        moved = held.with_priors(priors) if held and i else held
+        for number, loss in enumerate([None, *problem.losses]):
+            rule = _rule(problem, model, loss, moved, priors)
+            counts = (
+                None if scores is None else counted(scores.choose(model.policy(loss)), rule.actions)
+            )
+            yield replace(rule, priors=model.priors.tolist(), loss_number=number, counts=counts)
+
+
+def _roc(held: HeldOut, loss: Loss | None, positive: Label) -> RocSummary:
+    k, curve, point = held.classes.index(positive), held.roc(positive=positive), None
+    policy, prior = held.model.policy(loss), float(held.model.priors[k])
+    square = policy.right @ policy.costs
+    miss, false_alarm = square[1 - k, k] - square[k, k], square[k, 1 - k] - square[1 - k, 1 - k]
+    if policy.right.any(axis=1).all() and 0 < prior < 1 and min(miss, false_alarm) > 0:
+        point = curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
+    return replace(
+        RocSummary.of(curve, point, held.method),
+        pair_auc=held.auc if isinstance(held, LeaveOneOut) else None,
+    )
+
+
+def _fisher(problem: Problem, held: HeldOut | None) -> FisherSummary | None:
+    if not (problem.fisher and problem.sample and held and (fisher := problem.discriminant())):
+        return None
+    if not problem.only_fisher:
+        held = hold_out(problem.sample, Learner(problem.fisher, problem.priors[0]))
+    summary = FisherSummary.of(fisher, None if problem.rows is None else problem.rows[:MOST_ROWS])
+    return replace(summary, held_out=held.findings().evaluation())
+
+
+def _sensitivity(model: BayesModel, loss: Loss | None, positive: Label) -> Sensitivity:
+    curves, risk = prior_sensitivity(model, loss, positive=positive), risk_function(model.source)
+    kept, points = model.policy(loss).class_risks(risk(model.policy(loss)).confusion), []
+    for prior in (curves.assumed / 2, min(2 * curves.assumed, (1 + curves.assumed) / 2)):
+        moved = model.with_priors({c: prior if c == positive else 1 - prior for c in model.classes})
+        points.append(WrongPrior(prior, float(moved.priors @ kept), risk(moved.policy(loss)).risk))
+    return Sensitivity(label_text(positive), curves.assumed, points, curves)
+
+
+def _criteria(problem: Problem) -> Iterator[tuple[str, Criterion]]:
+    def summary(rule: NeymanPearson | Minimax) -> Criterion:
+        errors = (rule.confusion * rule.model.policy().wrong).sum(axis=1).tolist()
+        return Criterion(errors, named_regions(rule.regions()) if model.schema.on_a_line else None)
+
+    model, rate = problem.model, problem.false_alarm_rate
+    if rate is not None:
+        yield (
+            "neyman_pearson",
+            summary(neyman_pearson(model, positive=problem.positive, false_alarm_rate=rate)),
+        )
+    if problem.minimax:
+        rule = minimax(model, problem.loss)
+        yield "minimax", replace(summary(rule), priors=rule.priors.tolist(), risk=rule.risk)

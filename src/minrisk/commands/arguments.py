@@ -1,0 +1,158 @@
+"""What the commands' arguments mean: keywords in groups, saved models, and files to write."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from minrisk.decision.model import BayesModel
+from minrisk.files import PathLike
+from minrisk.inputs.labels import Priors
+from minrisk.io.model_file import is_model, load
+from minrisk.io.tables.datasets import Dataset, read_training
+from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.queries import read_test
+from minrisk.io.tables.roles import Selection
+from minrisk.messages import InputError, Message
+from minrisk.methods.base import Method
+from minrisk.methods.registry import methods_named
+from minrisk.progress import tell
+from minrisk.study.costs import Costs
+
+
+def grouped(options: Mapping[str, Any]) -> tuple[Costs, Selection, dict[str, Any]]:
+    """Keywords as the costs, the way to read files, and the rest, which say how to fit."""
+    rest = {key: value for key, value in options.items() if value is not None}
+    costs, reading = (
+        {key: rest.pop(key) for key in inspect.signature(group).parameters if key in rest}
+        for group in (Costs, selection_of)
+    )
+    return Costs(**costs), selection_of(**reading), rest
+
+
+def methods_of(fitting: Mapping[str, Any]) -> list[Method]:
+    """The methods that `density` names, as a list or between commas."""
+    options = dict(fitting)
+    names = options.pop("density", "qda")
+    return methods_named(
+        names.lower().replace(",", " ").split() if isinstance(names, str) else names, **options
+    )
+
+
+def method_of(fitting: Mapping[str, Any]) -> Method:
+    """The method of a command that takes one."""
+    first, *more = methods_of(fitting)
+    if more:
+        raise InputError("Give one `density` here.", "'minrisk evaluate' compares several.")
+    return first
+
+
+def refuse_beside(what: Message, **options: Any) -> None:
+    """Refuse options that would have no effect beside `what`."""
+    for name in (name for name, value in options.items() if value is not None):
+        raise InputError(
+            "`{name}` does not apply to {what}.", "Leave one of them out.", name=name, what=what
+        )
+
+
+def labelled_rows(
+    files: Sequence[PathLike], selection: Selection, model: BayesModel | None = None
+) -> Dataset:
+    """Rows to learn from, or to test `model` on; says what it understood."""
+    refuse_models(files)
+    data = read_test(files, model, selection) if model else read_training(files, selection)
+    tell(*data.notes)
+    return data
+
+
+def refuse_models(files: Iterable[PathLike]) -> None:
+    """Refuse a saved model among files of rows."""
+    for path in filter(is_model, files):
+        try:
+            load(path)
+        except InputError:
+            continue  # A .json file may also hold an array of rows.
+        raise InputError(
+            "{path} is a saved model, but rows of data belong here.",
+            "A command that takes a model takes it first, before the rows.",
+            path=path,
+        )
+
+
+def under_priors(model: BayesModel, priors: Priors) -> BayesModel:
+    """A saved model under the priors that are given, if any are."""
+    if priors and model.threshold:
+        tell(Message("The priors given take the place of the model's tuned threshold."))
+    return model.with_priors(priors) if priors else model
+
+
+def model_and_files(
+    paths: Sequence[PathLike], priors: Priors
+) -> tuple[BayesModel | None, Sequence[PathLike]]:
+    """The model, if the first path is one, and the files of rows."""
+    if not is_model(need_files(paths)[0]):
+        return None, paths
+    if len(paths) == 1:
+        raise InputError("{path} is a model.", "Add a file of rows after it.", path=paths[0])
+    return under_priors(load(paths[0]), priors), paths[1:]
+
+
+def need_files(paths: Sequence[PathLike]) -> Sequence[PathLike]:
+    """Refuse a command that is given no file."""
+    if not paths:
+        raise InputError("No file is named.", "Give a FILE after the command.")
+    return paths
+
+
+def protect_inputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) -> None:
+    """Refuse to write over an input."""
+    existing = [
+        Path(path) for path in inputs if isinstance(path, str | os.PathLike) and Path(path).exists()
+    ]
+    for output in filter(None, outputs):
+        # Writing makes missing folders, so the path is resolved before it is compared.
+        if (target := Path(output).resolve()).exists() and any(map(target.samefile, existing)):
+            raise InputError(
+                "{output} is also an input.", "Choose another name for `output`.", output=output
+            )
+
+
+def check_model_path(output: PathLike | None, inputs: Iterable[object]) -> None:
+    """Refuse to save a model over a file that is not one, or under a table's name."""
+    protect_inputs([output], inputs)
+    target = Path(output or "").resolve()
+    taken = target.is_file() and target.stat().st_size and not is_model(target)
+    if output and (
+        taken or target.suffix.lower() in (".csv", ".tsv", ".xlsx", ".docx", ".html", ".pdf")
+    ):
+        raise InputError(
+            "`output` saves a model here, and {output} is not a model file.",
+            "Use a name like model.json.",
+            output=output,
+        )
+
+
+def wrote(*paths: PathLike) -> None:
+    """Say that files are finished."""
+    tell(*(Message("Wrote {path}", path=path) for path in paths))
+
+
+def save_model(model: BayesModel, output: PathLike | None) -> None:
+    """Save a model, if a file is named for it."""
+    if output:
+        model.save(output)
+        wrote(output)
+
+
+def save_figures(folder: PathLike | None, draw: Callable[[Any], Mapping[str, Any]]) -> None:
+    """If a folder is named, write the figures that `draw` picks from `report.figures`."""
+    if folder:
+        from minrisk import plots
+        from minrisk.report import figures
+
+        if not (drawn := draw(figures)):
+            tell(Message("No figure: only one or two numeric features can be drawn."))
+        for name, ax in drawn.items():
+            plots.save(ax, path := Path(folder, f"{name}.png"))
+            wrote(path)

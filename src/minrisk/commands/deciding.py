@@ -1,0 +1,128 @@
+"""The command `decide`."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from minrisk.commands.arguments import (
+    grouped,
+    protect_inputs,
+    refuse_beside,
+    refuse_models,
+    save_figures,
+    under_priors,
+    wrote,
+)
+from minrisk.decision.likelihoods import Likelihoods
+from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
+from minrisk.files import PathLike
+from minrisk.inputs.labels import Label, Priors, texts
+from minrisk.io.model_file import load
+from minrisk.io.tables.decisions import UnusualRows, decision_columns, decision_frames
+from minrisk.io.tables.queries import QueryFiles, read_queries, typed_rows
+from minrisk.io.tables.reader import TableSource
+from minrisk.io.tables.writing import write_table
+from minrisk.messages import InputError, Message
+from minrisk.progress import tell
+from minrisk.study.summaries import LossTable, ModelSummary, RuleSummary
+
+Consumer = Callable[[Iterable[pl.DataFrame]], object]
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The input's `rows` with their decisions; None if they only went to the output."""
+
+    classes: list[str]
+    actions: list[str]
+    loss: LossTable
+    rows: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class ModelAndRule:
+    """What `decide` gives when there are no rows."""
+
+    model: ModelSummary
+    rule: RuleSummary
+
+
+def decide(
+    *paths: PathLike,
+    output: PathLike | Consumer | None = None,
+    gaussian: Mapping[Label, Any] | None = None,
+    likelihoods: Mapping[Label, Any] | None = None,
+    values: Any = None,
+    priors: Priors = None,
+    flag_unusual: bool = False,
+    figures: PathLike | None = None,
+    collect: bool = False,
+    **options: Any,
+) -> Decisions | ModelAndRule:
+    """Decide the rows of files, a batch at a time; with no rows, describe the rule.
+
+    `output` is a file, or a function that takes the batches. Without one, or with `collect`,
+    the result holds the rows.
+    """
+    costs, selection, fitting = grouped(options)
+    refuse_beside(Message("a saved model"), **fitting)
+    file, collect = None if callable(output) else output, collect or output is None
+    protect_inputs([file], [*paths, costs.file])
+    if costs.positive is not None and (costs.loss, costs.miss, costs.false_alarm) == (
+        None,
+        None,
+        None,
+    ):
+        raise InputError("`positive` needs the costs.", "Add `miss` and `false_alarm`.")
+    if likelihoods:
+        if paths or gaussian or values is not None or figures or flag_unusual:
+            raise InputError("`likelihoods` stands for the model and the rows.", "Give it alone.")
+        known = Likelihoods(likelihoods, priors)
+        policy = known.model.policy(costs.table(known.classes))
+        return _delivered(
+            [decision_columns(known.model.scores(known.values), policy)], policy, output, collect
+        )
+    if not (paths or gaussian):
+        raise InputError(
+            "There is no model.", "Name a model file, or give `gaussian` or `likelihoods`."
+        )
+    refuse_models(files := paths if gaussian else paths[1:])
+    model = BayesModel(gaussian, priors) if gaussian else under_priors(load(paths[0]), priors)
+    policy = model.policy(loss := costs.table(model.classes))
+    if model.threshold and not policy.cut:
+        tell(Message("The losses given take the place of the model's tuned threshold."))
+    if files and values is not None:
+        raise InputError("There are rows in files and in `values`.", "Give the rows once.")
+    sources: Sequence[TableSource] = files if values is None else [typed_rows(values, model)]
+    result: Decisions | ModelAndRule
+    if sources:
+        as_written = replace(selection, reading=replace(selection.reading, keep_text=not collect))
+        rows, unusual = QueryFiles(sources, model, as_written), UnusualRows(flag_unusual)
+        result = _delivered(decision_frames(model, loss, rows, unusual), policy, output, collect)
+        tell(*rows.notes(), *unusual.notes())
+    elif file or flag_unusual:
+        raise InputError("There are no rows to save or flag.", "Add a FILE or `values`.")
+    else:
+        result = ModelAndRule(ModelSummary.of(model), RuleSummary.of(model, loss))
+    X = read_queries(sources, model, selection)[0] if sources and figures else None
+    save_figures(figures, lambda draw: draw.model_figures(model, loss, X))
+    return result
+
+
+def _delivered(
+    frames: Iterable[pl.DataFrame],
+    policy: Policy,
+    output: PathLike | Consumer | None,
+    collect: bool,
+) -> Decisions:
+    frames = list(frames) if collect else frames
+    if callable(output):
+        output(frames)
+    elif output:
+        write_table(frames, output)
+        wrote(output)
+    rows = [row for frame in frames for row in frame.to_dicts()] if collect else None
+    return Decisions(texts(policy.classes), texts(policy.actions), LossTable.of(policy), rows)

@@ -1,0 +1,79 @@
+"""The commands that fit: `fit` and `fisher`."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+from minrisk.commands.arguments import (
+    check_model_path,
+    grouped,
+    labelled_rows,
+    method_of,
+    need_files,
+    refuse_models,
+    save_figures,
+    save_model,
+)
+from minrisk.commands.streaming import file_statistics
+from minrisk.files import PathLike
+from minrisk.inputs.labels import Priors
+from minrisk.io.tables.queries import read_queries
+from minrisk.io.tables.roles import Selection
+from minrisk.methods.base import Learner
+from minrisk.methods.fisher import FisherMethod
+from minrisk.methods.fit import statistics_of
+from minrisk.methods.registry import method_named
+from minrisk.progress import tell
+from minrisk.study.summaries import FisherSummary, ModelSummary
+
+
+def fit(
+    *paths: PathLike,
+    output: PathLike | None = None,
+    priors: Priors = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> ModelSummary:
+    """Estimate class densities from files of labelled rows, in batches where the density allows."""
+    costs, selection, fitting = grouped(options)
+    check_model_path(output, [*need_files(paths), costs.file])
+    refuse_models(paths)
+    learner = Learner(method_of(fitting), priors)
+    method = learner.distributable() if scheduler else learner.mergeable
+    if found := method and file_statistics(paths, selection, method, scheduler):
+        statistics, settled = found
+        tell(*settled.notes)
+        learner = replace(learner, loss=costs.table(settled.classes))
+        model = learner.fit_statistics(statistics).with_label(settled.label)
+    else:
+        data = labelled_rows(paths, selection)
+        learner = replace(learner, loss=costs.table(data.y.classes))
+        model = learner.fit(data.sample).with_label(data.label)
+    tell(*model.notices)
+    save_model(model, output)
+    return ModelSummary.of(model)
+
+
+def fisher(
+    *paths: PathLike,
+    query: PathLike | None = None,
+    output: PathLike | None = None,
+    priors: Priors = None,
+    figures: PathLike | None = None,
+    **options: Any,
+) -> FisherSummary:
+    """Find Fisher's direction and its thresholds, and classify the rows of `query`."""
+    _, selection, fitting = grouped(options)
+    check_model_path(output, [*need_files(paths), query])
+    refuse_models([query] if query else [])
+    method = cast(FisherMethod, method_named(FisherMethod.name, **fitting))
+    data, queries = labelled_rows(paths, selection), None
+    result = method.discriminant(statistics_of(method, data.X, data.y, None), priors)
+    tell(*result.notices)
+    model = result.model.with_label(data.label)
+    if query:
+        queries, notes = read_queries([query], model, Selection(case=selection.case))
+        tell(*notes)
+    summary = FisherSummary.of(result, queries)
+    save_model(model, output)
+    save_figures(figures, lambda draw: draw.fisher_figures(result, data.X, data.y, queries))
+    return summary

@@ -1,0 +1,120 @@
+"""The commands that start and solve studies: `init`, `report` and `demo`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from minrisk import language
+from minrisk.commands.arguments import (
+    grouped,
+    methods_of,
+    need_files,
+    protect_inputs,
+    refuse_models,
+    wrote,
+)
+from minrisk.decision.loss import Loss
+from minrisk.files import PathLike, write_bytes
+from minrisk.io.study_file import VERSION as STUDY_VERSION
+from minrisk.io.study_file import LossKeys, PartKeys, ReportKind, StudyKeys, read_study_keys
+from minrisk.lab.templates import bundled_study, write_template
+from minrisk.language import Language
+from minrisk.messages import InputError
+from minrisk.progress import tell
+from minrisk.study.loading import load_study, named_files
+from minrisk.study.run import StudyResult, run
+
+
+def init(template: str = "cells", *, output: PathLike = "study.toml") -> list[Path]:
+    """Write a commented study file to start from, with the lab data that it needs."""
+    path = Path(output)
+    if path.suffix.lower() != ".toml":
+        raise InputError(
+            "A study file's name ends in .toml.", "Use `output={stem}.toml`.", stem=path.stem
+        )
+    if path.exists():
+        raise InputError(
+            "{path} exists already.", "Choose another name with `output`, or remove it.", path=path
+        )
+    wrote(*(written := write_template(template, path)))
+    return written
+
+
+def report(
+    *paths: PathLike,
+    output: PathLike | Sequence[PathLike] = (),
+    kind: ReportKind | None = None,
+    lang: Language | None = None,
+    **options: Any,
+) -> StudyResult:
+    """Solve a study file, or labelled rows, and write the report to each `output`."""
+    outputs = [
+        Path(name) for name in ([output] if isinstance(output, str | os.PathLike) else output)
+    ]
+    if outputs:
+        from minrisk.report.formats import format_of
+        from minrisk.report.write import full_tables, write_reports
+
+        list(map(format_of, outputs))
+    first, given = Path(need_files(paths)[0]), {k: v for k, v in options.items() if v is not None}
+    from_file = first.suffix.lower() == ".toml"
+    if from_file and (given or len(paths) > 1):
+        raise InputError(
+            "{path} already describes the study.", "Put other settings in it.", path=first
+        )
+    refuse_models(paths)
+    keys = read_study_keys(first) if from_file else _keys(paths, given)
+    locate = first.parent.joinpath if from_file else Path
+    with language.using(lang or keys.language or language.current()):
+        study = load_study(keys, locate, str(first) if from_file else None)
+        study = replace(study, kind=kind or study.kind)
+        if outputs:
+            protect_inputs(
+                [*outputs, *full_tables(study, outputs[0]).values()],
+                [first, *map(locate, named_files(keys))],
+            )
+        tell(*(note for part in study.parts for note in part.notes))
+        result = run(study)
+        wrote(*write_reports(result, outputs)[1] if outputs else ())
+    return result
+
+
+def _keys(paths: Sequence[PathLike], options: dict[str, Any]) -> StudyKeys:
+    """A command's keywords, as the keys of a study with one part."""
+    costs, _, rest = grouped(options)
+    keys = {key: value for key, value in options.items() if key in PartKeys.__struct_fields__}
+    keys["options"] = {key: value for key, value in rest.items() if key not in keys}
+    keys["density"] = [
+        method.name for method in methods_of({"density": rest.get("density", "qda,lda,naive")})
+    ]
+    table: Any = costs.loss.to_dict() if isinstance(costs.loss, Loss) else None
+    loss = LossKeys(
+        None,
+        costs.miss,
+        costs.false_alarm,
+        table,
+        str(costs.file) if costs.file else None,
+        costs.reject,
+    )
+    keys["loss"] = loss if costs.stated else []
+    for key in keys.keys() & {"rows", "test"}:
+        keys[key] = list(map(str, keys[key])) if isinstance(keys[key], list) else str(keys[key])
+    return StudyKeys(
+        STUDY_VERSION, PartKeys(title=Path(paths[0]).stem, data=list(map(str, paths)), **keys)
+    )
+
+
+def demo(*, output: PathLike = "minrisk-demo") -> StudyResult:
+    """Solve the bundled lab, and write its report, figures, data and study file."""
+    from minrisk.report.blocks import Picture
+    from minrisk.report.write import write_reports
+
+    result, folder = run(bundled_study("lab")), Path(output)
+    document, written = write_reports(result, [folder / "report.docx", folder / "report.html"])
+    pictures = (block for block in document.blocks if isinstance(block, Picture))
+    for number, picture in enumerate(pictures, start=1):
+        write_bytes(folder / f"figure-{number:02}-{picture.name}.png", picture.png)
+    wrote(*written, *write_template("lab", folder / "study.toml"))
+    return result

@@ -1,0 +1,1 @@
+"""Reads students' answers and marks them."""

@@ -1,0 +1,92 @@
+"""Labelled rows, checked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from minrisk.inputs.labels import Label, Labels, code_type, encode
+from minrisk.inputs.matrix import Encoded, Schema, training_rows
+from minrisk.inputs.values import row_weights
+from minrisk.messages import InputError
+from minrisk.numerics import Array
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Checked rows with their labels. Indexing drops the classes that are left without rows."""
+
+    X: Encoded
+    y: Labels
+    weights: Array | None = None
+
+    @classmethod
+    def of(cls, X: Any, y: Any, weights: Any = None) -> "Sample":
+        """Check what the user passed."""
+        rows = training_rows(X)
+        sample = cls(rows, encode(y, len(rows)), row_weights(weights, len(rows)))
+        if sample.weights is not None and not sample.weights.all():
+            if not sample.weights.any():
+                raise InputError("All weights are zero.", "Give some rows a weight above 0.")
+            rows.schema.refuse_infinity(rows.rows)
+            return sample[sample.weights > 0]
+        return sample._without_empty_classes() if isinstance(y, Labels) else sample
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def rows(self, rows: Any) -> "Sample":
+        """These rows, under the same classes even if one is left empty."""
+        return Sample(
+            self.X[rows], self.y[rows], None if self.weights is None else self.weights[rows]
+        )
+
+    def __getitem__(self, rows: Any) -> "Sample":
+        return self.rows(rows)._without_empty_classes()
+
+    @classmethod
+    def joined(cls, samples: Sequence["Sample"]) -> "Sample":
+        """Batches with the same classes and columns, as one."""
+        first = samples[0]
+        X = Encoded(np.concatenate([s.X.array() for s in samples]), first.schema)
+        y = Labels(first.classes, np.concatenate([s.y.codes for s in samples]))
+        return cls(
+            X,
+            y,
+            None if first.weights is None else np.concatenate([s.row_weights for s in samples]),
+        )
+
+    def _without_empty_classes(self) -> "Sample":
+        present = self.y.counts > 0
+        if present.all():
+            return self
+        classes = tuple(self.classes[k] for k in np.flatnonzero(present))
+        codes = (present.cumsum() - 1).astype(code_type(len(classes)))[self.y.codes]
+        return Sample(self.X, Labels(classes, codes), self.weights)
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.y.classes
+
+    @property
+    def schema(self) -> Schema:
+        return self.X.schema
+
+    @property
+    def row_weights(self) -> Array:
+        """Each row's weight; 1 if none were given."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def counts(self) -> Array:
+        """Each class's total weight."""
+        return np.bincount(self.y.codes, self.weights, len(self.classes)).astype(np.float64)
+
+    def select(self, columns: Sequence[int]) -> "Sample":
+        """These columns alone."""
+        return replace(self, X=self.X.select(columns))
+
+    def numeric(self) -> "Sample":
+        """The columns that are not categorical."""
+        return self.select(self.schema.numeric)

@@ -1,0 +1,292 @@
+"""Labelled rows from one file or several."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from minrisk.inputs.cells import MAX_CATEGORIES
+from minrisk.inputs.labels import Label, Labels, code_type, label_text
+from minrisk.inputs.matrix import Columns, Encoded, Schema
+from minrisk.inputs.sample import Sample
+from minrisk.io.tables import cells
+from minrisk.io.tables.reader import TableSource, batch_count, name_of, read_batches, stem_of
+from minrisk.io.tables.roles import Roles, Selection, training_roles
+from minrisk.io.tables.spellings import Spellings
+from minrisk.io.tables.table import FileTable
+from minrisk.messages import InputError, Message, listed
+from minrisk.numerics import Array
+from minrisk.progress import track
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows `X` and labels `y`, as `fit` takes them, with `notes` on what was understood."""
+
+    X: Encoded
+    y: Labels
+    label: str | None
+    notes: tuple[Message, ...]
+
+    @property
+    def sample(self) -> Sample:
+        return Sample.of(self.X, self.y)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Feature columns and labels. Labels and categories are codes in order of appearance."""
+
+    columns: list[Array]
+    codes: Array
+
+
+@dataclass(frozen=True)
+class SettledColumns:
+    """What is known once every row is read.
+
+    `places` turns a label's code into its index in `classes`, and `kept` lists the columns of a
+    batch that are features of `schema`.
+    """
+
+    classes: tuple[Label, ...]
+    places: Array
+    schema: Schema
+    kept: list[int]
+    label: str | None
+    notes: tuple[Message, ...]
+
+
+def file_classes(sources: Sequence[TableSource]) -> list[str]:
+    """The class that each file stands for: its name, or its folder's if the names are equal."""
+    for names in (map(stem_of, sources), (Path(name_of(s)).resolve().parent.name for s in sources)):
+        if len(set(found := list(names))) == len(sources):
+            return found
+    raise InputError(
+        "Two files have the same name, so they cannot name two classes.", "Use `label`."
+    )
+
+
+def understood(
+    sources: Sequence[TableSource],
+    schema: Schema,
+    label: str | None,
+    classes: Sequence[Label],
+    counts: Array,
+) -> Message:
+    """One line on the rows, features and classes that were read."""
+    shares = [
+        f"{label_text(c)}{' ×' * (not isinstance(c, str))} {n:,}"
+        for c, n in zip(classes[:12], counts.tolist(), strict=False)
+    ]
+    facts: dict[str, Any] = {
+        "files": ", ".join([*map(name_of, sources[:3]), *["..."] * (len(sources) > 3)]),
+        "rows": f"{counts.sum():,}",
+        "size": schema.size,
+        "features": listed(schema.features),
+        "counts": ", ".join(shares + ["..."] * (len(classes) > 12)),
+    }
+    if label is None:
+        return Message(
+            "{files}: {rows} rows; {size} feature(s) {features}; one class per file: {counts}.",
+            **facts,
+        )
+    return Message(
+        "{files}: {rows} rows; {size} feature(s) {features}; label {label}: {counts}.",
+        label=repr(label),
+        **facts,
+    )
+
+
+def gap_notes(unlabelled: int, gaps: int) -> list[Message]:
+    """Say how many labels and cells were missing."""
+    notes = [Message("Left out {n} row(s) with no label.", n=unlabelled)] * bool(unlabelled)
+    return notes + [Message("{n} cell(s) are missing.", n=gaps)] * bool(gaps)
+
+
+class TrainingFiles:
+    """Reads labelled rows in batches. Go through `batches`, then call `finish`."""
+
+    def __init__(self, sources: Sequence[TableSource], selection: Selection) -> None:
+        self.sources, self.selection = sources, selection
+        self.per_file = len(sources) > 1 and not selection.label
+        self.first: FileTable | None = None
+
+    def _start(self, table: FileTable) -> None:
+        self.first = replace(table, frame=table.frame.clear(), lines=table.lines.clear())
+        self.roles: Roles = training_roles(table, self.selection, self.per_file)
+        self.categories = {
+            j: Spellings(f"Column {name!r} of {table.source}", self.selection.case)
+            for j, name in enumerate(self.roles.features)
+            if not cells.holds_numbers(table.frame[name])
+        }
+        self.notes = [*table.notes, *self.roles.notes]
+        self._forget()
+
+    def _forget(self) -> None:
+        what = f"Column {self.roles.label!r} of {name_of(self.sources[0])}"
+        self.labels = Spellings(what, self.selection.case, self.selection.renames)
+        self.unlabelled = self.gaps = 0
+        # For each column that might copy the label: its value in each class so far.
+        self.copies: dict[int, dict[int, float]] = {j: {} for j in range(len(self.roles.features))}
+
+    def batches(self, only: int | None = None) -> Iterator[Batch]:
+        """The rows of every file, or `only` of one."""
+        names = file_classes(self.sources) if self.per_file else [""] * len(self.sources)
+        chosen = range(len(names)) if only is None else [only]
+        tables = (
+            (names[i], t)
+            for i in chosen
+            for t in read_batches(self.sources[i], self.selection.reading)
+        )
+        for name, table in track(tables, batch_count(self.sources)):
+            if self.first is None:
+                self._start(table)
+            if len((batch := self._batch(self._aligned(table), name)).codes):
+                yield batch
+
+    def fresh(self) -> "TrainingFiles":
+        """A reader with the same roles for the columns, that has counted nothing yet."""
+        other = copy(self)
+        other._forget()
+        return other
+
+    def absorb(self, other: "TrainingFiles") -> list[int]:
+        """Take over what a `fresh` reader has seen; return its labels' codes as this one's."""
+        codes = self.labels.absorb(other.labels)
+        self.unlabelled += other.unlabelled
+        for j, known in list(self.copies.items()):
+            theirs = other.copies.get(j)
+            if theirs is None or any(known.setdefault(codes[c], v) != v for c, v in theirs.items()):
+                del self.copies[j]
+        return codes
+
+    def _aligned(self, table: FileTable) -> FileTable:
+        """A later file under the first file's column names."""
+        assert self.first is not None
+        names = self.first.columns
+        found = (
+            [table.find(name) for name in names]
+            if table.named and self.first.named
+            else table.columns
+        )
+        needed = [self.roles.label or self.roles.features[0], *self.roles.features]
+        pairs = {new: old for new, old in zip(names, found, strict=False) if old}
+        if len(found) != len(names) or not set(needed) <= set(pairs):
+            raise InputError(
+                "{source} has columns {columns}, but {other_source} has {names}.",
+                "Give every file the same columns.",
+                source=table.source,
+                columns=listed(table.columns),
+                other_source=self.first.source,
+                names=listed(names),
+            )
+        return replace(
+            table, frame=pl.DataFrame([table.frame[o].alias(n) for n, o in pairs.items()])
+        )
+
+    def _batch(self, table: FileTable, file_class: str) -> Batch:
+        if self.roles.label is None:
+            codes = np.full(len(table), self.labels.add(file_class, len(table)))
+        else:
+            codes = self.labels.encode(table.frame[self.roles.label], table.decimal_comma)
+            if (unlabelled := codes < 0).any():
+                self.unlabelled += int(unlabelled.sum())
+                table, codes = table.filter(pl.Series(~unlabelled)), codes[~unlabelled]
+        columns = []
+        for j, name in enumerate(self.roles.features):
+            if j in self.categories:
+                values = self.categories[j].encode(table.frame[name]).astype(np.float64)
+                values[values < 0] = np.nan
+            else:
+                values = table.numbers(name).to_numpy()
+            self.gaps += int(np.isnan(values).sum())
+            columns.append(values)
+        self._rule_out_copies(columns, codes)
+        return Batch(columns, codes.astype(code_type(len(self.labels.seen))))
+
+    def _rule_out_copies(self, columns: list[Array], codes: Array) -> None:
+        for rows in (slice(200), slice(None)):  # A few rows settle it for most columns.
+            present, first = np.unique(codes[rows], return_index=True) if self.copies else ((), ())
+            for j, known in list(self.copies.items()):
+                values = np.empty(len(self.labels.seen))
+                for code, row in zip(present, first, strict=True):
+                    values[code] = known.setdefault(code, columns[j][row])
+                if (values[codes[rows]] != columns[j][rows]).any():
+                    del self.copies[j]
+
+    def finish(self) -> SettledColumns:
+        """Check the labels, and name the classes and features."""
+        labels, features = self.labels, self.roles.features
+        self._check_labels()
+        classes, places = labels.settled()
+        copies = [
+            j for j, known in self.copies.items() if len(set(known.values())) == len(classes) > 1
+        ]
+        if len(copies) == len(features) or labels.counts.sum() < 3 * len(classes):
+            copies = []  # Too few rows to tell; fitting still gives notice of them.
+        copies = [j for j in copies if not self.selection.features]
+        kept = [j for j in range(len(features)) if j not in copies]
+        categories = {j: tuple(map(label_text, s.settled()[0])) for j, s in self.categories.items()}
+        for j in (j for j, values in categories.items() if len(values) > MAX_CATEGORIES):
+            raise InputError(
+                "Column {features!r} has {count:,} different texts; the limit is {limit:,} "
+                "categories.",
+                "Leave it out with `ignore`.",
+                features=features[j],
+                count=len(categories[j]),
+                limit=MAX_CATEGORIES,
+            )
+        schema = Schema(len(features), tuple(features), categories).select(kept)
+        counts = labels.counts[places.argsort()]
+        notes = [understood(self.sources, schema, self.roles.label, classes, counts), *self.notes]
+        if copies:
+            names = listed(features[j] for j in copies)
+            notes.append(Message("Left out {names}: a copy of the label.", names=names))
+        notes += labels.notices() + gap_notes(self.unlabelled, self.gaps)
+        return SettledColumns(classes, places, schema, kept, self.roles.label, tuple(notes))
+
+    def _check_labels(self) -> None:
+        labels = self.labels
+        names, counts = labels.names(), labels.counts
+        if len(names) < 2:
+            raise InputError(
+                "{what} has {detail}.",
+                "Name the class column with `label`, or give one file per class.",
+                what=labels.what,
+                detail="one class, " + listed(names) if names else "no labels",
+            )
+        if self.per_file:
+            return
+        K, numeric, lone = len(names), not isinstance(names[0], str), (counts == 1).mean()
+        fractional = any(isinstance(name, float) for name in names)
+        unlike = (K > 10 and lone > 0.7) or (numeric and K > 20 and lone > 0.15)
+        unlike |= fractional and min(20, max(2, counts.sum() // 3)) < K
+        if not self.selection.label:  # A guess has to be convincing.
+            unlike |= (K > 2 and lone > 0.5) or (
+                numeric and K > 10 and (K > 100 or counts.min() < 3)
+            )
+        if unlike:
+            raise labels.unlike_labels(names[:3], K)
+        labels.refuse_ambiguous_case()
+
+
+def read_training(sources: Sequence[TableSource], selection: Selection) -> Dataset:
+    """All labelled rows, in memory."""
+    files = TrainingFiles(sources, selection)
+    batches = list(files.batches())
+    settled = files.finish()
+    columns = []
+    for j in settled.kept:
+        column = np.concatenate([batch.columns[j] for batch in batches])
+        if j in files.categories:
+            places = np.append(files.categories[j].settled()[1], np.nan)
+            column = places[np.nan_to_num(column, nan=-1).astype(np.intp)]
+        columns.append(column)
+    places = settled.places.astype(code_type(len(settled.classes)))
+    y = Labels(settled.classes, places[np.concatenate([batch.codes for batch in batches])])
+    return Dataset(Encoded(Columns(columns), settled.schema), y, settled.label, settled.notes)

@@ -1,0 +1,196 @@
+"""Rows for a model to decide or to be tested on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from minrisk.decision.model import BayesModel
+from minrisk.inputs.cells import unseen_notice
+from minrisk.inputs.labels import Labels, code_type, label_text
+from minrisk.inputs.matrix import Columns, Encoded
+from minrisk.inputs.sample import Sample
+from minrisk.io.tables.datasets import Dataset, file_classes, gap_notes, understood
+from minrisk.io.tables.reader import TableSource, batch_count, name_of, read_batches
+from minrisk.io.tables.roles import Roles, Selection, query_roles
+from minrisk.io.tables.spellings import Spellings, key_of, matcher
+from minrisk.io.tables.table import FileTable
+from minrisk.messages import InputError, Message, listed, setting
+from minrisk.numerics import Array
+from minrisk.numerics.blocks import block_rows, spans
+from minrisk.progress import track
+
+
+@dataclass(frozen=True)
+class Queries:
+    """Rows `X` of a `table`; `truth` indexes the model's classes if labels were asked for."""
+
+    X: Encoded
+    table: FileTable
+    truth: Array | None = None
+
+
+class QueryFiles:
+    """Reads rows in the columns and codes of a model, in batches."""
+
+    def __init__(
+        self,
+        sources: Sequence[TableSource],
+        model: BayesModel,
+        selection: Selection,
+        labelled: bool = False,
+    ) -> None:
+        self.sources, self.model, self.selection, self.labelled = (
+            sources,
+            model,
+            selection,
+            labelled,
+        )
+        self.reading = replace(
+            selection.reading, one_feature=model.schema.size == 1 and not labelled
+        )
+
+    def __iter__(self) -> Iterator[Queries]:
+        self.rows = self.unlabelled = self.gaps = 0
+        self.counts = np.zeros(len(self.model.classes), dtype=np.int64)
+        self.remarks: dict[Message, None] = {}
+        for source in self.sources:
+            for roles, table in self._tables(source):
+                truth = self._truth(table, roles, source) if self.labelled else None
+                if truth is not None and (truth < 0).any():
+                    self.unlabelled += int((truth < 0).sum())
+                    table, truth = table.filter(pl.Series(truth >= 0)), truth[truth >= 0]
+                if truth is not None:
+                    self.counts += np.bincount(truth, minlength=len(self.counts))
+                self.rows += len(table)
+                columns = [self._column(table, name, j) for j, name in enumerate(roles.features)]
+                yield Queries(Encoded(Columns(columns), self.model.schema), table, truth)
+
+    def _tables(self, source: TableSource) -> Iterator[tuple[Roles, FileTable]]:
+        """Batches short enough for their results too, which grow with the classes."""
+        roles, step = None, block_rows(len(self.model.classes))
+        for table in track(read_batches(source, self.reading), batch_count([source])):
+            self.roles = roles = roles or self._roles(table)
+            for span in spans(len(table), step) or [slice(0)]:
+                yield roles, replace(table, frame=table.frame[span], lines=table.lines[span])
+
+    def _roles(self, table: FileTable) -> Roles:
+        model = self.model
+        hint = model.training.label if model.training else None
+        self.remarks |= dict.fromkeys(table.notes)
+        return query_roles(table, self.selection, model.schema, model.classes, hint)
+
+    def _known(
+        self, spellings: Spellings, codes: Array, known: tuple[object, ...]
+    ) -> tuple[Array, list[object]]:
+        """Codes as indices into `known`, with -1 for a gap or a stranger, and the strangers."""
+        index, names = matcher(known, self.selection.case), spellings.names()
+        places = [
+            index.get(key_of(n, "keep"), index.get(key_of(n, self.selection.case), -1))
+            for n in names
+        ]
+        return np.array([*places, -1])[codes], [
+            n for n, k in zip(names, places, strict=True) if k < 0
+        ]
+
+    def _column(self, table: FileTable, name: str, j: int) -> Array:
+        if categories := self.model.schema.categories.get(j):
+            spellings = Spellings(f"Column {name!r} of {table.source}", "keep")
+            codes, unseen = self._known(spellings, spellings.encode(table.frame[name]), categories)
+            values = np.where(codes < 0, np.nan, codes)
+            if unseen:
+                self.remarks[unseen_notice(name, unseen)] = None
+        else:
+            values = table.numbers(name).to_numpy()
+        self.gaps += int(np.isnan(values).sum())
+        return values
+
+    def _truth(self, table: FileTable, roles: Roles, source: TableSource) -> Array:
+        classes = self.model.classes
+        spellings = Spellings(
+            f"Column {roles.label!r} of {table.source}",
+            self.selection.case or "keep",
+            self.selection.renames,
+        )
+        if roles.label:
+            codes = spellings.encode(table.frame[roles.label], table.decimal_comma)
+        elif len(self.sources) > 1:
+            name = file_classes(self.sources)[list(self.sources).index(source)]
+            codes = np.full(len(table), spellings.add(name, len(table)))
+        else:
+            raise InputError(
+                "{source} has no label column.", "Name it with `label`.", source=table.source
+            )
+        truth, strangers = self._known(spellings, codes, classes)
+        if strangers:
+            example = ",".join(f"{label_text(s)}=CLASS" for s in strangers[:2])
+            alike = key_of(strangers[0], "fold") in matcher(classes, "fold")
+            raise InputError(
+                "{source} has the label {strangers}, but the model knows only {classes}.",
+                "Say which is which with `map={example}`.",
+                source=table.source,
+                strangers=listed(strangers),
+                classes=listed(classes),
+                example=example,
+                hint=Message("Or use `case=fold`.") if alike else None,
+            )
+        return truth
+
+    def samples(self) -> Iterator[Sample]:
+        """Labelled rows, in the classes and columns of the model."""
+        classes = self.model.classes
+        for batch in self:
+            if batch.truth is not None and len(batch.truth):
+                yield Sample(batch.X, Labels(classes, batch.truth.astype(code_type(len(classes)))))
+
+    def notes(self) -> list[Message]:
+        """After reading: what was understood."""
+        features = replace(self.model.schema, names=tuple(self.roles.features))
+        if self.labelled:
+            if not self.rows:
+                raise InputError("No row has a label.", "Name the class column with `label`.")
+            first = understood(
+                self.sources, features, self.roles.label, self.model.classes, self.counts
+            )
+        else:
+            first = Message(
+                "{files}: {rows} rows; {size} feature(s) {features}.",
+                files=", ".join(map(name_of, self.sources[:3])),
+                rows=f"{self.rows:,}",
+                size=features.size,
+                features=listed(features.features),
+            )
+        return [first, *self.remarks, *gap_notes(self.unlabelled, self.gaps)]
+
+
+def _joined(batches: list[Queries]) -> Encoded:
+    return Encoded(np.concatenate([batch.X.array() for batch in batches]), batches[0].X.schema)
+
+
+def read_queries(
+    sources: Sequence[TableSource], model: BayesModel, selection: Selection
+) -> tuple[Encoded, list[Message]]:
+    """All rows to decide, in memory, and notes on what was understood."""
+    files = QueryFiles(sources, model, selection)
+    return _joined(list(files)), files.notes()
+
+
+def read_test(sources: Sequence[TableSource], model: BayesModel, selection: Selection) -> Dataset:
+    """All labelled rows to test `model` on, in memory."""
+    files = QueryFiles(sources, model, selection, labelled=True)
+    batches, notes = list(files.samples()), tuple(files.notes())
+    sample = Sample.joined(batches)
+    return Dataset(sample.X, sample.y, files.roles.label, notes)
+
+
+def typed_rows(values: Any, model: BayesModel) -> FileTable:
+    """Numbers that were typed, as a table that has the model's columns."""
+    values, size = np.asarray(values, dtype=np.float64), model.schema.size
+    values = values.reshape(-1, 1) if size == 1 else np.atleast_2d(values)
+    if values.shape[1] != size:
+        raise InputError(
+            "`values` needs {size} numbers in each row.", "Put ; between the rows.", size=size
+        )
+    return FileTable.of(values, model.features, setting("values").text())

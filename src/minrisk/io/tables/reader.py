@@ -1,0 +1,120 @@
+"""The one way from a file to a table. The content decides the format, not the extension."""
+
+import io
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from minrisk.files import PathLike, opened
+from minrisk.io.tables import chunks
+from minrisk.io.tables.binary import read_mat, read_parquet, read_workbook
+from minrisk.io.tables.table import FileTable, Reading
+from minrisk.io.tables.text import read_text
+
+_SIGNATURES = {
+    b"PK\x03\x04": read_workbook,
+    b"\xd0\xcf\x11\xe0": read_workbook,
+    b"PAR1\x15": read_parquet,
+    b"MATLAB 5.0 MAT": read_mat,
+    b"MATLAB 7.3 MAT": read_mat,
+}
+
+
+@dataclass(frozen=True)
+class Content:
+    """A file that is already in memory, such as an upload or pasted text."""
+
+    name: str
+    data: bytes
+
+
+TableSource = PathLike | Content | FileTable
+
+
+def name_of(source: TableSource) -> str:
+    """What messages call a source."""
+    if isinstance(source, Content | FileTable):
+        return source.name if isinstance(source, Content) else source.source
+    return "standard input" if str(source) == "-" else str(source)
+
+
+def stem_of(source: TableSource) -> str:
+    """A source's name without folder or extension."""
+    return Path(name_of(source)).stem
+
+
+@cache
+def _piped(stream: BinaryIO) -> bytes:
+    # A pipe can be read only once, and some jobs take two passes.
+    return stream.read()
+
+
+@contextmanager
+def _stream(source: PathLike | Content) -> Iterator[BinaryIO]:
+    if isinstance(source, Content):
+        yield io.BytesIO(source.data)
+    elif str(source) == "-":
+        yield io.BytesIO(_piped(sys.stdin.buffer))
+    else:
+        with opened(source) as stream:
+            yield stream if stream.seekable() else io.BytesIO(stream.read())
+
+
+def read_batches(source: TableSource, reading: Reading) -> Iterator[FileTable]:
+    """A file's rows in tables of bounded size, with cells not yet checked."""
+    if isinstance(source, FileTable):
+        yield source
+        return
+    with _stream(source) as stream:
+        start = stream.read(16)
+        stream.seek(0)
+        readers = (read for mark, read in _SIGNATURES.items() if start.startswith(mark))
+        yield from next(readers, read_text)(stream, name_of(source), reading)
+
+
+def total_bytes(sources: Sequence[TableSource]) -> int:
+    """The size of those sources that are files on disk."""
+    paths = (Path(source) for source in sources if not isinstance(source, Content | FileTable))
+    return sum(path.stat().st_size for path in paths if path.is_file())
+
+
+def batch_count(sources: Sequence[TableSource]) -> int:
+    """About how many batches the sources make, for a progress bar."""
+    return sum(total_bytes([source]) // chunks.CHUNK_BYTES + 1 for source in sources)
+
+
+def read_table(
+    source: TableSource,
+    *,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    transpose: bool | None = None,
+) -> FileTable:
+    """Read text, a workbook, Parquet, a MAT file or pasted arrays.
+
+    Parameters
+    ----------
+    source : path
+        "-" is standard input.
+    sheet : str or int, optional
+        A worksheet by name or position from 1, or arrays by name, as in "X,y".
+    header : bool, optional
+        Whether the first row names the columns. Detected if left out.
+    transpose : bool, optional
+        Whether a lone array has its samples in columns. Detected if left out.
+
+    Returns
+    -------
+    FileTable
+        Its `frame` is a polars DataFrame with numbers as numbers and gaps as null.
+    """
+    tables = list(read_batches(source, Reading(sheet, header, transpose)))
+    frame = pl.concat([table.frame for table in tables], how="vertical_relaxed")
+    whole = replace(tables[0], frame=frame, lines=pl.concat([table.lines for table in tables]))
+    return replace(whole, frame=whole.typed(), decimal_comma=False)

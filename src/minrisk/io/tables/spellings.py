@@ -1,0 +1,144 @@
+"""Many spellings of a label or category, read as one value."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from minrisk.inputs.labels import MAX_CLASSES, Label, label_text, sorted_labels
+from minrisk.io.tables import cells
+from minrisk.messages import InputError, Message, listed
+from minrisk.numerics import Array
+
+Case = Literal["fold", "keep"]
+
+
+def _value(text: str) -> str | int | float:
+    """1, 1.0 and 1.0000e+00 are one label."""
+    text = " ".join(text.split())
+    if not cells.is_number(text, commas=False) or text.endswith(("%", "f", "F", "y", "Y")):
+        return text
+    digits = cells.plain_text(text)
+    number = int(digits) if digits.isdecimal() else float(digits)
+    return int(number) if number % 1 == 0 else number
+
+
+def key_of(label: Label, case: Case | None = None) -> Label:
+    """What equal labels have in common. Short codes keep their case unless it is folded."""
+    value = _value(label_text(label))
+    if not isinstance(value, str):
+        return value
+    # Two Chinese characters are a word already, and have no case to confuse.
+    word = sum(map(str.isalpha, value)) >= 3
+    value = cells.plain_text(value)
+    return value.casefold() if case == "fold" or (word and case is None) else value
+
+
+class Spellings:
+    """Gives each value a code as batches arrive, and names the codes at the end."""
+
+    def __init__(
+        self, what: str, case: Case | None = None, renames: Mapping[str, str] | None = None
+    ) -> None:
+        self.what, self.case = what, case
+        self.renames = {key_of(old, case): new for old, new in (renames or {}).items()}
+        self.codes: dict[Label, int] = {}
+        self.seen: list[Counter[Label]] = []
+
+    def encode(self, column: pl.Series, decimal_comma: bool = False) -> Array:
+        """Each cell's code; -1 for a gap."""
+        if column.dtype.is_nested():
+            raise InputError(
+                "{what} holds lists or records, not values.", "Leave it out.", what=self.what
+            )
+        tally = column.alias("value").value_counts().sort("value")
+        if tally.height > 2 * MAX_CLASSES:
+            raise self.unlike_labels(tally["value"].head(3).to_list(), tally.height)
+        texts = cells.words(tally["value"])
+        if decimal_comma:
+            texts = texts.str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}")
+        codes = [
+            -1 if text is None else self.add(text, n)
+            for text, n in zip(texts, tally["count"], strict=True)
+        ]
+        return column.replace_strict(
+            tally["value"], codes, default=-1, return_dtype=pl.Int32
+        ).to_numpy()
+
+    def add(self, text: str, count: int) -> int:
+        """The code of one spelling that occurs `count` times."""
+        text = self.renames.get(key_of(text, self.case), text)
+        return self._count(key_of(text, self.case), Counter({_value(text): count}))
+
+    def absorb(self, other: "Spellings") -> list[int]:
+        """Count what `other` has seen; return its codes as this one's."""
+        return [self._count(key, seen) for key, seen in zip(other.codes, other.seen, strict=True)]
+
+    def _count(self, key: Label, spellings: Counter[Label]) -> int:
+        code = self.codes.setdefault(key, len(self.codes))
+        if code == len(self.seen):
+            self.seen.append(Counter())
+        self.seen[code].update(spellings)
+        if len(self.seen) > MAX_CLASSES:
+            raise self.unlike_labels(list(self.codes)[:3], len(self.seen))
+        return code
+
+    def unlike_labels(self, examples: list[Label], count: int) -> InputError:
+        """The error for a column of measurements or names."""
+        return InputError(
+            "{what} has {count:,} different values ({examples}, ...), so it looks continuous "
+            "or like names, not like classes (at most {limit:,}).",
+            "Name the class column with `label`, and leave others out with `ignore`.",
+            what=self.what,
+            count=count,
+            examples=listed(examples),
+            limit=MAX_CLASSES,
+        )
+
+    @property
+    def counts(self) -> Array:
+        """The rows of each code."""
+        return np.array([spellings.total() for spellings in self.seen])
+
+    def names(self) -> list[Label]:
+        """Each word's commonest spelling, and a short code's capital one."""
+        names = [
+            min(seen, key=lambda s: (len(str(s)) > 2 and -seen[s], str(s))) for seen in self.seen
+        ]
+        return list(map(str, names)) if any(isinstance(n, str) for n in names) else names
+
+    def settled(self) -> tuple[tuple[Label, ...], Array]:
+        """The sorted values, and each code's place among them."""
+        names = self.names()
+        values = sorted_labels(names)
+        place = {value: k for k, value in enumerate(values)}
+        return values, np.array([place[name] for name in names], dtype=np.intp)
+
+    def refuse_ambiguous_case(self) -> None:
+        """Stop at short codes such as F and f, which may or may not be one class."""
+        alike: dict[Label, list[str]] = {}
+        for name, count in zip(self.names(), self.counts, strict=True):
+            alike.setdefault(key_of(name, "fold"), []).append(f"{name!r} ({count} rows)")
+        if self.case is None and (groups := [g for g in alike.values() if len(g) > 1]):
+            raise InputError(
+                "{what} has labels that differ only in letter case: {group}.",
+                "Pass `case=fold` if they are one class, or `case=keep` if they are not.",
+                what=self.what,
+                group="; ".join((" and ".join(sorted(group)) for group in groups[:5])),
+            )
+
+    def notices(self) -> list[Message]:
+        """Say which spellings were merged."""
+        return [
+            Message("Read {spellings} as {name}.", spellings=listed(seen), name=repr(name))
+            for name, seen in zip(self.names(), self.seen, strict=True)
+            if len(seen) > 1
+        ][:5]
+
+
+def matcher(known: tuple[Label, ...], case: Case | None) -> Mapping[Label, int]:
+    """Look up a model's classes or categories by `key_of`; exact spellings win."""
+    loose = {key_of(label, case): k for k, label in enumerate(known)}
+    return loose | {key_of(label, "keep"): k for k, label in enumerate(known)}

@@ -1,0 +1,205 @@
+"""Tables in text files."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import BinaryIO
+
+import polars as pl
+
+from minrisk.io.tables.arrays import arrays_table
+from minrisk.io.tables.cells import MISSING, is_number
+from minrisk.io.tables.chunks import chunks
+from minrisk.io.tables.dialect import Dialect, find_dialect, uses_decimal_comma
+from minrisk.io.tables.layout import Layout, Row, filled, find_layout
+from minrisk.io.tables.pasted import pasted_arrays
+from minrisk.io.tables.table import FileTable, Reading, numbered
+from minrisk.messages import InputError
+
+_COMMENT = r"^\s*(#|%|//|```)"
+_BLANK = r"^[\s,;，；|\x1a\"\p{Cf}]*$"
+
+
+def read_text(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTable]:
+    """The rows of a text file, a chunk at a time."""
+    pieces = chunks(stream, source)
+    first = next(pieces, b"")
+    head = _decoded(first[: first.find(b"\n", 2**18) + 1 or None])
+    if arrays := pasted_arrays(head, source, reading, lambda: _decoded(first + b"".join(pieces))):
+        yield arrays_table(arrays, source, reading)
+        return
+    if reading.sheet is not None:
+        raise InputError(
+            "{source} is a plain table with no sheets or arrays.",
+            "Leave `sheet` out.",
+            source=source,
+        )
+    form, line = _Form.of(head, source, reading), 1
+    for chunk in chain([first], pieces):
+        if line < form.layout.first_line:
+            chunk, line = _after(chunk, form.layout.first_line - 1), form.layout.first_line
+        table, count = form.parse(chunk, line)
+        line += count
+        if len(table):
+            yield table
+
+
+def _decoded(chunk: bytes) -> str:
+    return chunk.decode().replace("\r\n", "\n").replace("\r", "")
+
+
+def _after(chunk: bytes, lines: int) -> bytes:
+    at = 0
+    for _ in range(lines):
+        at = chunk.find(b"\n", at) + 1
+    return chunk[at:]
+
+
+def _records(text: str, dialect: Dialect, first: int) -> pl.DataFrame:
+    """The records that are not blank, with their line numbers and cells."""
+    frame = dialect.records(text).to_frame("text")
+    spanned = pl.col("text").str.count_matches("\n", literal=True) + 1
+    frame = frame.with_columns(line=(spanned.cum_sum() - spanned + first).cast(pl.UInt32))
+    frame = frame.filter(~pl.col("text").str.contains(_BLANK))
+    return frame.with_columns(cells=dialect.split(frame["text"]))
+
+
+@dataclass(frozen=True)
+class _Form:
+    """All that the first lines tell about a file."""
+
+    source: str
+    dialect: Dialect
+    layout: Layout
+    decimal_comma: bool
+    keep_text: bool
+
+    @classmethod
+    def of(cls, head: str, source: str, reading: Reading) -> "_Form":
+        dialect, every = _first_rows(head, source)
+        rows = [row for row in every if any(row[1]) and not _is_comment(row[1], dialect)]
+        if not rows:
+            raise InputError(
+                "{source} has only separators.", "Give a file with rows of data.", source=source
+            )
+        layout = find_layout(rows, source, reading.header, dialect.spaced)
+        if not (layout.named or dialect.spaced or reading.header is False):
+            line = layout.first_line - 1
+            if names := _commented_names(dict(every).get(line, [""]), len(layout.names)):
+                layout = find_layout([(line, names), *rows], source, True)
+        cells = [cell for line, row in rows if line >= layout.first_line for cell in row[:40]]
+        return cls(source, dialect, layout, uses_decimal_comma(cells, dialect), reading.keep_text)
+
+    def parse(self, chunk: bytes, line: int) -> tuple[FileTable, int]:
+        """The rows of a chunk that starts at `line`, and its number of lines."""
+        if (frame := self._clean(chunk)) is not None:
+            lines, count = numbered(frame, line), frame.height
+        else:
+            frame, lines = self._untidy(_decoded(chunk), line)
+            count = chunk.count(b"\n")
+        layout, columns = self.layout, []
+        for column, name in zip(frame.iter_columns(), layout.names, strict=True):
+            if name:
+                columns.append(column.alias(name))
+            elif column.null_count() < len(column):
+                raise InputError(
+                    "{source}, line {column} has a cell in a column that is empty at the top.",
+                    "Give the column a name, or clear the cell.",
+                    source=self.source,
+                    column=lines.filter(column.is_not_null())[0],
+                )
+        frame = pl.DataFrame(columns)
+        table = FileTable(
+            frame, self.source, lines, layout.named, self.decimal_comma, notes=layout.notes
+        )
+        return table, count
+
+    def _clean(self, chunk: bytes) -> pl.DataFrame | None:
+        """Polars' own reader, if every line is a complete row that it can read as it stands."""
+        mark = self.dialect.marks or " "
+        if len(mark) > 1 or self.decimal_comma or chunk[:1] in b"\r\n":
+            return None
+        typed = [number and not self.keep_text for number in self.layout.numeric]
+        schema = {str(j): pl.Float64 if number else pl.String for j, number in enumerate(typed)}
+        # Looking for gaps slows the reader, so it is done only where there may be some.
+        gaps = list(MISSING) if any(typed) and (b"?" in chunk or b"N" in chunk) else None
+        try:
+            frame = pl.read_csv(
+                chunk, has_header=False, separator=mark, schema=schema, null_values=gaps
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        return frame if self._has_whole_rows(frame, chunk, mark) else None
+
+    def _has_whole_rows(self, frame: pl.DataFrame, chunk: bytes, mark: str) -> bool:
+        """Whether each line of `chunk` became one row, with no cell made up or shifted."""
+        quoted, first = b'"' in chunk, frame[:, 0]
+        if quoted and chunk.rstrip().count(b"\n") != frame.height - 1:
+            return False
+        if first.dtype == pl.String and first.str.contains(f"{_COMMENT}|^\\s*$").any():
+            return False
+        if self.dialect.spaced:  # Here a null may be only a second space.
+            return b"\t" not in chunk and not any(frame.null_count().row(0))
+        if not frame[:, -1].null_count():
+            return True
+        # A short or blank row reads as nulls; the count of separators tells it from a gap.
+        if quoted or frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            return False
+        return chunk.count(mark.encode()) == frame.height * (frame.width - 1)
+
+    def _untidy(self, text: str, line: int) -> tuple[pl.DataFrame, pl.Series]:
+        width = len(self.layout.names)
+        records = _records(text, self.dialect, line)
+        cells = pl.col("cells")
+        fits = (cells.list.len() >= width) & (cells.list.slice(width).list.join("") == "")
+        remark = pl.col("text").str.contains(_COMMENT) & (
+            ~fits | pl.col("text").str.contains(r"^\s*[#%/]+\s")
+        )
+        records = records.filter(~remark)
+        for row in records.filter(~fits).head(1).iter_rows(named=True):
+            raise InputError(
+                "{source}, line {row} has {other_row} cells where the other rows have {width}: "
+                "{row_3!r}.",
+                "Correct the line; write ? for a missing value, and put # before a remark.",
+                source=self.source,
+                row=row["line"],
+                other_row=filled(row["cells"]),
+                width=width,
+                row_3=row["text"][:80],
+            )
+        columns = (cells.list.get(j).replace("", None).alias(str(j)) for j in range(width))
+        return records.select(columns), records["line"]
+
+
+def _first_rows(head: str, source: str) -> tuple[Dialect, list[Row]]:
+    """A file's dialect, and its first rows with the comments among them."""
+    lines = head.split("\n")
+    if re.fullmatch(r"sep=[,;\t|]", lines[0]):  # Excel's own note of the separator.
+        lines[0] = ""
+    plain = [i for i, line in enumerate(lines) if line.strip() and not re.match(_COMMENT, line)]
+    if not plain:
+        raise InputError("{source} is empty.", "Give a file with rows of data.", source=source)
+    count = max(20, min(200, 40_000 // len(lines[plain[-1]])))
+    top = plain[:count]
+    # Lines from further down show separators that change part-way, but may cut a quoted cell.
+    further = [] if '"' in head else plain[count :: 1 + len(plain) // count]
+    dialect = find_dialect("\n".join(lines[i] for i in top + further), source)
+    records = _records("\n".join(lines[: top[-1] + 1]), dialect, 1)
+    return dialect, records.select("line", "cells").rows()
+
+
+def _commented_names(cells: list[str], width: int) -> list[str] | None:
+    """The names in a comment, which is how numpy.savetxt writes a header."""
+    first, *rest = cells
+    if re.match(_COMMENT, first) and 1 < filled(cells) == width and not any(map(is_number, rest)):
+        return [first.lstrip("#%/ "), *rest]
+    return None
+
+
+def _is_comment(cells: list[str], dialect: Dialect) -> bool:
+    # #12, #DIV/0! and #b can begin a row of data.
+    first, *rest = cells
+    glued = bool(rest) and not dialect.spaced and re.match(r"#\w", first)
+    data = glued and (re.match(r"#(\d|[A-Z/0]+[A!?]$)", first) or any(map(is_number, rest)))
+    return bool(re.match(_COMMENT, first) and not data)

@@ -1,0 +1,1 @@
+"""Ways of fitting: each turns labelled rows into a source of scores."""

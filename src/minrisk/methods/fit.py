@@ -1,0 +1,121 @@
+"""`fit` and `fisher`: labelled rows to a model."""
+
+from typing import Any
+
+from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
+from minrisk.inputs.cluster import is_lazy, summed
+from minrisk.inputs.labels import Priors
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError, warn
+from minrisk.methods.base import Learner, MomentMethod
+from minrisk.methods.fisher import Fisher, FisherMethod
+from minrisk.methods.registry import method_named, with_options
+from minrisk.methods.statistics import ClassStatistics
+
+
+@with_options
+def fit(
+    X: Any,
+    y: Any,
+    density: str = "qda",
+    *,
+    priors: Priors = None,
+    weights: Any = None,
+    loss: Loss | None = None,
+    **options: Any,
+) -> BayesModel:
+    """Estimate a density for each class.
+
+    Parameters
+    ----------
+    X : (n, d) array, list, data frame or Dask collection
+        A plain vector is one feature. Text columns are categorical, and NaN is missing.
+    y : (n,) labels
+    density : str
+        "qda", "lda" and "naive" are Gaussians with a covariance per class, one pooled
+        covariance, or independent features. The others are "t", "predictive", "mixture",
+        "parzen", "knn", and "auto", which lets held-out rows choose.
+    priors : mapping of label to probability, or "equal", optional
+        The sample shares if left out.
+    weights : (n,) array, optional
+        How many times each row counts.
+    loss : Loss, optional
+        The model keeps it, and uses it when given none. "auto" compares densities by it.
+    **options
+
+    Returns
+    -------
+    BayesModel
+        Its `notices` say what was left out or repaired. Repairs also raise a `DataWarning`.
+
+    Examples
+    --------
+    >>> model = fit([1.0, 2.0, 3.0, 7.0, 8.0, 9.0], list("aaabbb"))
+    >>> model.densities["b"]
+    Gaussian(8, var=1)
+    """
+    learner = Learner(method_named(density, **options), priors, loss)
+    if is_lazy(X):
+        model = learner.fit_statistics(statistics_of(learner.distributable(), X, y, weights))
+    else:
+        model = learner.fit(Sample.of(X, y, weights))
+    warn(model.notices)
+    return model
+
+
+def fisher(
+    X: Any,
+    y: Any,
+    *,
+    priors: Priors = None,
+    threshold: str = "bayes",
+    pca: int | float | None = None,
+    weights: Any = None,
+    ddof: int = 1,
+) -> Fisher:
+    """Find the directions that best separate the classes.
+
+    Parameters
+    ----------
+    X, y, priors, weights, ddof
+        As in `fit`.
+    threshold : {"bayes", "midpoint", "weighted", "gaussian"}
+        The midpoint of the projected means corrected for the priors; the midpoint itself; the
+        mean of all projections; or a Bayes rule with a variance per class on the projection.
+    pca : int or float, optional
+        First reduce to this many principal components, or to this share of the variance.
+
+    Examples
+    --------
+    >>> X = [[0, 0], [2, 0], [2, 2], [0, 2], [4, 4], [6, 4], [6, 6], [4, 6]]
+    >>> fisher(X, [1, 1, 1, 1, 2, 2, 2, 2]).w.round(6)
+    array([-0.5, -0.5])
+    """
+    method = FisherMethod(threshold=threshold, pca=pca, ddof=ddof)
+    result = method.discriminant(statistics_of(method, X, y, weights), priors)
+    warn(result.notices)
+    return result
+
+
+def statistics_of(method: MomentMethod, X: Any, y: Any, weights: Any) -> ClassStatistics:
+    """The statistics of rows in memory or of Dask partitions, from which only moments travel."""
+    lazy = is_lazy(X)
+
+    def of_part(X: Any, y: Any, weights: Any, first: ClassStatistics | None) -> ClassStatistics:
+        sample = Sample.of(X, y, weights)
+        kind = (
+            first.moments.kind
+            if first
+            else method.moment_kind(len(sample.classes), sample.schema.size)
+        )
+        statistics = ClassStatistics.of(sample, kind)
+        if lazy and sample.schema.categories:
+            raise InputError("Text columns cannot be distributed.", "Encode or drop them.")
+        if lazy and statistics.gaps:
+            raise InputError(
+                "EM for missing values cannot be distributed.", "Drop or fill the incomplete rows."
+            )
+        return statistics.sketched(sample, first)
+
+    return summed(of_part, X, y, weights)

@@ -1,0 +1,114 @@
+"""All that a Gaussian fit keeps of its rows. It adds up over batches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from minrisk.inputs.labels import Label, Labels, sorted_labels
+from minrisk.inputs.matrix import Schema
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError
+from minrisk.numerics import Array
+from minrisk.numerics.moments import MomentKind, Moments, class_moments
+from minrisk.numerics.sketch import RowSketch
+
+MAX_FEATURES = 5_000
+MAX_COVARIANCE_NUMBERS = 250_000_000
+
+
+@dataclass(frozen=True)
+class ClassStatistics:
+    """The `moments` of the complete rows by label, and the rows with `gaps`, which EM revisits.
+
+    `classes` lists even a class whose rows all have gaps.
+    """
+
+    classes: tuple[Label, ...]
+    moments: Moments
+    schema: Schema
+    gaps: tuple[Sample, ...] = ()
+    sketch: RowSketch | None = None
+
+    @classmethod
+    def of(cls, sample: Sample, kind: MomentKind) -> "ClassStatistics":
+        """One batch. With gaps, pooled moments are too little for EM, and become full ones."""
+        schema, K = sample.schema, len(sample.classes)
+        refuse_too_wide(schema.size, K, kind)
+        moments = class_moments(sample.X.rows, sample.y.codes, K, kind, sample.weights)
+        if np.isfinite(moments.squares).all():
+            return cls(sample.classes, moments, schema)
+        schema.refuse_infinity(sample.X.rows)
+        incomplete = np.isnan(sample.X.array()).any(axis=1)
+        if not incomplete.any():
+            raise out_of_range(schema, np.asarray(~np.isfinite(moments.squares).all(axis=0)))
+        complete, gaps = sample.rows(~incomplete), sample.rows(incomplete)
+        return replace(cls.of(complete, "full" if kind == "pooled" else kind), gaps=(gaps,))
+
+    def sketched(self, sample: Sample, earlier: "ClassStatistics | None" = None) -> Self:
+        """With the sketch of `sample`, in a form that adds to that of the `earlier` batches."""
+        return replace(self, sketch=sketch_of(sample, earlier.sketch if earlier else None))
+
+    def __add__(self, other: "ClassStatistics") -> "ClassStatistics":
+        classes = sorted_labels({*self.classes, *other.classes})
+        refuse_too_wide(self.schema.size, len(classes), self.moments.kind)
+        a, b = self._over(classes), other._over(classes)
+        sketch = a.sketch + b.sketch if a.sketch and b.sketch else None
+        return replace(a, moments=a.moments + b.moments, gaps=a.gaps + b.gaps, sketch=sketch)
+
+    def _over(self, classes: tuple[Label, ...]) -> Self:
+        index = {label: k for k, label in enumerate(self.classes)}
+        places = np.array([index.get(label, -1) for label in classes])
+        sketch = self.sketch and self.sketch.take(places)
+        return replace(self, classes=classes, moments=self.moments.take(places), sketch=sketch)
+
+    def renamed(self, names: Sequence[Label]) -> Self:
+        """For classes that are codes: the same rows, with class c called `names[c]`."""
+
+        def called(codes: Sequence[int]) -> tuple[Label, ...]:
+            return tuple(names[code] for code in codes)
+
+        gaps = tuple(replace(s, y=Labels(called(s.classes), s.y.codes)) for s in self.gaps)
+        renamed = replace(self, classes=called(self.classes), gaps=gaps)
+        return renamed._over(sorted_labels(renamed.classes))
+
+    def incomplete(self) -> Sample:
+        """All rows with gaps, coded by `classes`."""
+        return Sample.joined(
+            [replace(s, y=Labels(self.classes, s.y.codes_in(self.classes))) for s in self.gaps]
+        )
+
+
+def sketch_of(sample: Sample, like: RowSketch | None = None) -> RowSketch:
+    """The sketch by which these rows are known again."""
+    return RowSketch.of(sample.X.rows, sample.y.codes, len(sample.classes), like)
+
+
+def out_of_range(schema: Schema, columns: Array) -> InputError:
+    """The error for values whose squares float64 cannot hold."""
+    return InputError(
+        "Column {columns} holds values too large or too small to square (beyond 1e±140).",
+        "Correct them, or change the column's unit.",
+        columns=schema.quote(columns),
+    )
+
+
+def refuse_too_wide(d: int, classes: int, kind: MomentKind) -> None:
+    """Refuse covariance matrices that would not fit in memory, before allocating them."""
+    if kind != "diagonal" and d > MAX_FEATURES:
+        raise InputError(
+            "There are {d:,} features; the limit for a full covariance is {limit:,}.",
+            "Check that each row is one observation, or use the density 'naive'.",
+            d=d,
+            limit=MAX_FEATURES,
+        )
+    if kind == "full" and classes * d * d > MAX_COVARIANCE_NUMBERS:
+        raise InputError(
+            "{classes:,} covariance matrices of {d:,} features pass the limit of {limit:,} "
+            "numbers.",
+            "Use the density 'lda' or 'naive'.",
+            classes=classes,
+            d=d,
+            limit=MAX_COVARIANCE_NUMBERS,
+        )

@@ -1,0 +1,211 @@
+"""Load a study: its keys, and the data that they name."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from minrisk.decision.likelihoods import Likelihoods
+from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import positive_index
+from minrisk.densities.gaussian import Gaussian
+from minrisk.inputs.labels import Label, Priors
+from minrisk.inputs.matrix import Encoded
+from minrisk.io.study_file import FisherKeys, LossKeys, PartKeys, StudyKeys
+from minrisk.io.tables.datasets import read_training
+from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.queries import read_queries, read_test
+from minrisk.io.tables.reader import Content, TableSource
+from minrisk.io.tables.roles import Selection
+from minrisk.language import tr
+from minrisk.messages import InputError, Message, errors_at, one_of
+from minrisk.methods.base import Learner
+from minrisk.methods.fisher import FisherMethod
+from minrisk.methods.registry import DENSITIES, methods_named, options_of
+from minrisk.study.costs import Costs
+from minrisk.study.problem import Origin, Problem, Study
+
+Locate = Callable[[str], TableSource]
+
+_DATA_KEYS = ("density", "options", "subsets", "fisher")
+_READER_KEYS = ("label", "ignore", "features", "map", "case", "sheet", "header", "transpose")
+_MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax")
+
+
+def _as_key(name: str, value: str) -> str:
+    literal = value.lower() in ("true", "false") or value.isdecimal()
+    return f"{name} = {value.lower() if literal else repr(value)}" if value else name
+
+
+def load_study(keys: StudyKeys, locate: Locate, source: str | None = None) -> Study:
+    """Load what `keys` describe; `locate` turns a file's name into something to read."""
+    parts = []
+    for number, part in enumerate(each(keys.part), start=1):
+        place = Message("{source}, part {number}", source=source, number=number)
+        with errors_at(place, _as_key) if source else nullcontext():
+            parts.append(_part(part, locate, number))
+    if not parts:
+        raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
+    cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
+    return Study(parts, keys.title, keys.kind, keys.language, cover)
+
+
+def named_files(keys: StudyKeys) -> list[str]:
+    """Every file that a study reads."""
+    parts: list[PartKeys] = each(keys.part)
+    named = [
+        v
+        for p in parts
+        for v in (*each(p.data), *each(p.test), p.rows, *(x.file for x in each(p.loss)))
+    ]
+    return [value for value in named if isinstance(value, str) and not _is_pasted(value)]
+
+
+def each(value: Any) -> list[Any]:
+    """A key that takes one value or several, as a list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _is_pasted(text: str) -> bool:
+    numbers_only = not text.strip("0123456789+-−.eE ,;，；[]")
+    return "\n" in text or (numbers_only and text != "-") or text.rstrip("; ").endswith("]")
+
+
+def _sources(value: Any, key: str, locate: Locate) -> list[TableSource]:
+    for text in each(value):
+        # In double quotes, TOML reads the \n of "data\new.csv" as a line break.
+        if re.fullmatch(r"[^,]*[\x00-\x1f].*\.(csv|txt|xlsx?|mat)", text, re.I):
+            raise InputError(
+                "{key} = {text!r} has a backslash.", "Write the path with /.", key=key, text=text
+            )
+        if not text.strip():
+            raise InputError("The key {key} is empty.", "Name a file, or paste rows.", key=key)
+    return [
+        Content(key, text.encode()) if _is_pasted(text) else locate(text) for text in each(value)
+    ]
+
+
+def _origin(value: Any, keywords: dict[str, Any]) -> Origin:
+    files = [text for text in each(value) if isinstance(text, str) and not _is_pasted(text)]
+    return Origin(tuple(files), keywords)
+
+
+def _refuse_idle(given: dict[str, Any]) -> None:
+    """Refuse keys that would have no effect."""
+    if sum(key in given for key in ("gaussians", "likelihoods", "data")) != 1:
+        raise InputError("Give exactly one of the keys gaussians, likelihoods and data.")
+    reads = isinstance(given.get("rows"), str) or "test" in given
+    for key in () if "data" in given else given:
+        if key in _DATA_KEYS:
+            raise InputError(
+                "The key {key} needs labelled rows.", "Give data, or remove it.", key=key
+            )
+        if key in _MODEL_KEYS and "likelihoods" in given:
+            raise InputError(
+                "The key {key} needs densities, not likelihoods.", "Remove it.", key=key
+            )
+        if key in _READER_KEYS and not reads:
+            raise InputError(
+                "The key {key} says how to read a file, and none is named.", "Remove it.", key=key
+            )
+
+
+def _part(keys: PartKeys, locate: Locate, number: int) -> Problem:
+    given = msgspec.to_builtins(keys)
+    _refuse_idle(given)
+    priors: list[Priors] = each(keys.priors) or [None]
+    for word in (value for value in priors if isinstance(value, str)):
+        one_of(word, ["equal"], Message("`priors` given as text"))
+    title = keys.title or tr("Part {number}", number=number)
+    reader = {key: given[key] for key in _READER_KEYS if key in given}
+    selection = selection_of(**reader)
+    if keys.likelihoods is not None:
+        known = Likelihoods(keys.likelihoods, priors[0])
+        part = Problem(title, known.model, rows=Encoded(known.values, known.model.schema))
+    elif keys.gaussians is not None:
+        densities = {}
+        for label, parameters in keys.gaussians.items():
+            with errors_at(f"gaussians.{label}", _as_key):
+                densities[label] = Gaussian(**msgspec.structs.asdict(parameters))
+        part = Problem(title, BayesModel(densities, priors[0]))
+    else:
+        part = _fitted(keys, title, locate, selection, priors[0])
+    if keys.positive is not None:
+        positive_index(part.model.classes, keys.positive)
+    for other in priors[1:]:
+        part.model.with_priors(other)  # Refused now, not after the slow steps.
+    # The columns that are named belong to the data; other files are matched to the model.
+    codes: dict[str, Any] = {
+        key: reader[key] for key in (("map", "case") if keys.data else reader) if key in reader
+    }
+    part = _with_rows(part, keys, locate, selection_of(**codes))
+    return replace(
+        part,
+        priors=priors,
+        losses=part.losses
+        or [_loss(loss, part.model.classes, keys, locate) for loss in each(keys.loss)],
+        named_positive=keys.positive,
+        false_alarm_rate=keys.false_alarm_rate,
+        minimax=keys.minimax,
+        origins={
+            "data": _origin(keys.data, reader),
+            "rows": _origin(keys.rows, codes),
+            "test": _origin(keys.test, codes),
+        },
+    )
+
+
+def _fitted(
+    keys: PartKeys, title: str, locate: Locate, selection: Selection, priors: Priors
+) -> Problem:
+    for name in keys.options:
+        one_of(name, options_of(DENSITIES), Message("A key of `options`"))
+    if not keys.data:
+        raise InputError("The key data is empty.", "Name a file, or paste rows.")
+    data = read_training(_sources(keys.data, "data", locate), selection)
+    sample, names = data.sample, each(keys.density) or ["qda"]
+    losses = [_loss(loss, sample.classes, keys, locate) for loss in each(keys.loss)]
+    chosen = keys.fisher if isinstance(keys.fisher, FisherKeys) else FisherKeys()
+    own: dict[str, Any] = {"threshold": chosen.threshold, "pca": chosen.pca}
+    options = (own if "fisher" in names else {}) | keys.options
+    methods = methods_named(names, **options)
+    learners = [Learner(method, priors, losses[0] if losses else None) for method in methods]
+    if keys.fisher is False and "fisher" in names:
+        raise InputError("`fisher=False` contradicts the density 'fisher'.", "Remove one.")
+    suits = 1 < sample.schema.size <= 1_000 and not sample.schema.categories
+    wanted = "fisher" in names or (suits if keys.fisher is None else keys.fisher)
+    fisher = FisherMethod(ddof=methods[0].ddof, **own) if wanted else None
+    subsets = [sample.schema.positions(subset, first=1) for subset in keys.subsets]
+    model = learners[0].fit(sample).with_label(data.label).with_loss(None)
+    return Problem(
+        title, model, sample, learners, subsets, losses=losses, fisher=fisher, notes=data.notes
+    )
+
+
+def _with_rows(part: Problem, keys: PartKeys, locate: Locate, selection: Selection) -> Problem:
+    model, rows, test, notes = part.model, part.rows, None, list(part.notes)
+    if isinstance(keys.rows, str):
+        rows, said = read_queries(_sources(keys.rows, "rows", locate), model, selection)
+        notes += said
+    elif keys.rows:
+        rows = Encoded(model.schema.rows(keys.rows), model.schema)
+    if keys.test:
+        data = read_test(_sources(keys.test, "test", locate), model, selection)
+        test, notes = data.sample, notes + list(data.notes)
+    return replace(part, rows=rows, test=test, notes=notes)
+
+
+def _loss(keys: LossKeys, classes: Sequence[Label], part: PartKeys, locate: Locate) -> Loss:
+    if keys.decide and keys.file:
+        raise InputError("A loss has either decide or file.", "Remove one.")
+    table = Loss(decide=keys.decide) if keys.decide else locate(keys.file) if keys.file else None
+    positive = part.positive if keys.positive is None else keys.positive
+    if loss := Costs(table, positive, keys.miss, keys.false_alarm, keys.reject).table(classes):
+        return loss
+    raise InputError(
+        "A loss is empty.", "It needs positive, miss and false_alarm; or decide; or file."
+    )

@@ -1,0 +1,82 @@
+"""What a study asks for, with its data loaded."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
+from minrisk.inputs.labels import Label, Priors
+from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.sample import Sample
+from minrisk.io.study_file import ReportKind
+from minrisk.language import Language
+from minrisk.messages import Message
+from minrisk.methods.base import Learner
+from minrisk.methods.fisher import Fisher, FisherMethod
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The files that rows came from and the reader's keywords; no files if they were typed."""
+
+    files: tuple[str, ...] = ()
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One problem. The first of its `learners`, `priors` and `losses` is the main one.
+
+    `model` was fitted by the first learner if there is a `sample`, and carries no loss. Given
+    likelihoods are its `rows`. `fisher` is there if Fisher's discriminant is wanted.
+    """
+
+    title: str
+    model: BayesModel
+    sample: Sample | None = None
+    learners: Sequence[Learner] = ()
+    subsets: Sequence[Sequence[int]] = ()
+    priors: Sequence[Priors] = (None,)
+    losses: Sequence[Loss] = ()
+    named_positive: Label = None
+    rows: Encoded | None = None
+    test: Sample | None = None
+    fisher: FisherMethod | None = None
+    false_alarm_rate: float | None = None
+    minimax: bool = False
+    notes: Sequence[Message] = ()
+    origins: Mapping[str, Origin] = field(default_factory=dict)
+
+    @property
+    def loss(self) -> Loss | None:
+        """The main loss; None for minimum error."""
+        return self.losses[0] if self.losses else None
+
+    @property
+    def only_fisher(self) -> bool:
+        """Whether Fisher's rule is the model, and no class densities are asked for."""
+        return bool(self.learners) and self.learners[0].method == self.fisher
+
+    @property
+    def positive(self) -> Label:
+        """Of two classes, the one that can be missed."""
+        k = self.model.policy(self.loss).positive(self.named_positive)
+        return None if k is None else self.model.classes[k]
+
+    def discriminant(self) -> Fisher | None:
+        """Fisher's discriminant of the sample, if it is wanted."""
+        if self.fisher is None or self.sample is None:
+            return None
+        return self.fisher.discriminant(self.fisher.statistics(self.sample), self.priors[0])
+
+
+@dataclass(frozen=True)
+class Study:
+    """The problems of one report."""
+
+    parts: Sequence[Problem]
+    title: str | None = None
+    kind: ReportKind = "lab"
+    language: Language | None = None
+    cover: Mapping[str, str] = field(default_factory=dict)

@@ -1,0 +1,251 @@
+"""Models, rules and curves as typed results. Their fields are the keys of `--json`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
+from minrisk.decision.regions import Region
+from minrisk.decision.risk import BayesRisk
+from minrisk.decision.training import Trial
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.intervals import Interval
+from minrisk.evaluation.roc import OperatingPoint, Roc
+from minrisk.inputs.labels import label_text, named, texts
+from minrisk.inputs.matrix import Encoded
+from minrisk.messages import Message
+from minrisk.methods.fisher import OFFSET_RULES, Fisher, FisherMethod
+from minrisk.numerics import Array
+from minrisk.results import hidden
+
+_MOST_COVARIANCE_FEATURES = 16
+_MOST_SCATTER_FEATURES = 256
+_MOST_ROC_POINTS = 10_000
+
+
+@dataclass(frozen=True)
+class LossTable:
+    """The cost of each action under each true class."""
+
+    decide: dict[str, dict[str, float]]
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        truths, rows = texts(policy.classes), zip(texts(policy.actions), policy.costs, strict=True)
+        return cls({action: named(truths, costs) for action, costs in rows})
+
+
+@dataclass(frozen=True)
+class CutSummary:
+    """A tuned threshold."""
+
+    positive: str
+    log_likelihood_ratio: float
+
+
+@dataclass(frozen=True)
+class ModelSummary:
+    """A model's classes, priors and parameters. `density` is "given" or "likelihoods" if unfitted."""
+
+    density: str
+    classes: list[str]
+    features: list[str]
+    priors: list[float]
+    notices: Sequence[Message]
+    means: list[list[float]] | None = None
+    covariances: list[list[list[float]]] | None = None
+    counts: list[float] | None = None
+    trials: Sequence[Trial] | None = None
+    options: Mapping[str, Any] | None = None
+    threshold: CutSummary | None = None
+    loss: LossTable | None = None
+    model: BayesModel = hidden()
+
+    @classmethod
+    def of(cls, model: BayesModel) -> Self:
+        training, gaussians, cut = model.training, model.source.gaussians, model.threshold
+        density = (
+            training.density if training else "given" if model.source.measured else "likelihoods"
+        )
+        small = len(model.features) <= _MOST_COVARIANCE_FEATURES and density != FisherMethod.name
+        return cls(
+            density,
+            texts(model.classes),
+            list(model.features) if model.source.measured else [],
+            model.priors.tolist(),
+            model.notices,
+            training.means.tolist() if training else [g.mean.tolist() for g in gaussians] or None,
+            [g.cov.tolist() for g in gaussians] if gaussians and small else None,
+            [int(n) if n.is_integer() else n for n in training.counts.tolist()]
+            if training
+            else None,
+            training.trials or None if training else None,
+            training.options if training else None,
+            CutSummary(label_text(cut.positive), cut.log_ratio) if cut else None,
+            LossTable.of(model.policy()) if model.loss else None,
+            model,
+        )
+
+
+@dataclass(frozen=True)
+class RuleSummary:
+    """A rule written out, and how it does: `exact` if the model is true, `held_out`, on a `test`.
+
+    `threshold` is on the likelihood ratio. A variant of a study also has its `priors`, its
+    `loss_number` (0 is minimum error) and the `counts` of its decisions.
+    """
+
+    classes: list[str]
+    actions: list[str]
+    loss: LossTable
+    text: list[str]
+    latex: list[str]
+    threshold: float | None
+    regions: list[Region] | None = None
+    exact: BayesRisk | None = None
+    held_out: Evaluation | None = None
+    test: Evaluation | None = None
+    reject_rate: float | None = None
+    priors: list[float] | None = None
+    loss_number: int | None = None
+    counts: dict[str, int] | None = None
+
+    @classmethod
+    def of(cls, model: BayesModel, loss: Loss | None, *, exact: bool = True) -> Self:
+        rule = model.rule(loss)
+        return cls(
+            texts(model.classes),
+            texts(rule.policy.actions),
+            LossTable.of(rule.policy),
+            rule.lines(),
+            rule.lines(latex=True),
+            rule.threshold,
+            named_regions(model.regions(loss)) if model.schema.on_a_line else None,
+            model.bayes_risk(loss) if exact and model.source.densities else None,
+        )
+
+
+def named_regions(regions: Iterable[Region]) -> list[Region]:
+    """Intervals with their actions as they are shown."""
+    return [region._replace(action=label_text(region.action)) for region in regions]
+
+
+@dataclass(frozen=True)
+class FisherSummary:
+    """Fisher's matrices and directions; for two classes, `w` and every rule's offset too."""
+
+    classes: list[str]
+    features: list[str]
+    counts: list[int]
+    priors: list[float]
+    threshold: str
+    pca: int | None
+    means: list[list[float]]
+    directions: list[list[float]]
+    criteria: list[float]
+    explained: list[float]
+    projected_means: list[list[float]]
+    projected_variances: list[float]
+    notices: Sequence[Message]
+    within: list[list[float]] | None = None
+    between: list[list[float]] | None = None
+    w: list[float] | None = None
+    direction: list[float] | None = None
+    criterion: float | None = None
+    offset: float | None = None
+    offsets: dict[str, float] | None = None
+    projections: list[list[float]] | None = None
+    decisions: list[str] | None = None
+    scores: list[float] | None = None
+    decisions_by_threshold: dict[str, list[str]] | None = None
+    held_out: Evaluation | None = None
+    fisher: Fisher = hidden()
+
+    @classmethod
+    def of(cls, fisher: Fisher, queries: Encoded | None = None) -> Self:
+        arrays = (
+            fisher.means,
+            fisher.directions.T,
+            fisher.criteria,
+            fisher.explained,
+            fisher.projected_means,
+            fisher.spread**2,
+        )
+        about = (
+            texts(fisher.classes),
+            list(fisher.features),
+            fisher.counts.round().astype(int).tolist(),
+            fisher.priors.tolist(),
+            fisher.threshold,
+            fisher.pca,
+        )
+        found = cls(*about, *(a.tolist() for a in arrays), fisher.notices, fisher=fisher)  # type: ignore[call-arg, misc]
+        if len(fisher.features) <= _MOST_SCATTER_FEATURES:
+            found = replace(found, within=fisher.within.tolist(), between=fisher.between.tolist())
+        if queries is not None:
+            found = replace(
+                found,
+                projections=fisher.project(queries).tolist(),
+                decisions=texts(fisher.decide(queries).tolist()),
+            )
+        if len(fisher.classes) > 2:
+            return found
+        names = OFFSET_RULES if fisher.statistics.moments.kind == "full" else OFFSET_RULES[:-1]
+        rules = {name: fisher.with_threshold(name) for name in names}
+        found = replace(
+            found,
+            w=fisher.w.tolist(),
+            direction=fisher.direction.tolist(),
+            criterion=fisher.criterion,
+            offset=fisher.offset,
+            offsets={name: rule.offset for name, rule in rules.items()},
+        )
+        if queries is None:
+            return found
+        decisions = {name: texts(rule.decide(queries).tolist()) for name, rule in rules.items()}
+        return replace(
+            found, scores=fisher.scores(queries).tolist(), decisions_by_threshold=decisions
+        )
+
+
+@dataclass(frozen=True)
+class RocSummary:
+    """The AUC, the chosen `point`, and the curve: whole if it is short, and else its hull.
+
+    `probabilities` says that the scores are those, and not log odds.
+    """
+
+    method: str
+    probabilities: bool
+    positive: str
+    negative: str
+    auc: float
+    auc_interval: Interval
+    thresholds: Array
+    fpr: Array
+    tpr: Array
+    point: OperatingPoint | None = None
+    pair_auc: float | None = None
+    curve: Roc = hidden()
+
+    @classmethod
+    def of(cls, curve: Roc, point: OperatingPoint | None, method: str) -> Self:
+        shown = slice(None) if len(curve.fpr) <= _MOST_ROC_POINTS else curve.hull
+        probabilities = bool(
+            method == "scores" and 0 <= curve.thresholds[-1] <= curve.thresholds[1] <= 1
+        )
+        return cls(
+            method,
+            probabilities,
+            label_text(curve.positive),
+            label_text(curve.negative),
+            curve.auc,
+            curve.auc_interval(),
+            curve.thresholds[shown],
+            curve.fpr[shown],
+            curve.tpr[shown],
+            point,
+            curve=curve,
+        )

@@ -1,1 +1,0 @@
-"""From labelled rows to a `BayesModel`, and Fisher's discriminant."""
