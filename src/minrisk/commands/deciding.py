@@ -1,7 +1,7 @@
 """The command `decide`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -27,27 +27,9 @@ from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.writing import write_table
 from minrisk.messages import InputError, Message
 from minrisk.progress import tell
-from minrisk.study.summaries import LossTable, ModelSummary, RuleSummary
+from minrisk.study.summaries import Decisions, LossTable, ModelAndRule, ModelSummary, RuleSummary
 
 Consumer = Callable[[Iterable[pl.DataFrame]], object]
-
-
-@dataclass(frozen=True)
-class Decisions:
-    """The input's `rows` with their decisions; None if they only went to the output."""
-
-    classes: list[str]
-    actions: list[str]
-    loss: LossTable
-    rows: list[dict[str, Any]] | None = None
-
-
-@dataclass(frozen=True)
-class ModelAndRule:
-    """What `decide` gives when there are no rows."""
-
-    model: ModelSummary
-    rule: RuleSummary
 
 
 def decide(

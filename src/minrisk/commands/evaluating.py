@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -24,15 +24,14 @@ from minrisk.commands.arguments import (
 from minrisk.commands.streaming import added_up, file_statistics, settled_samples
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.evaluation.assumptions import ClassCheck
-from minrisk.evaluation.cross_validation import CrossValidation, cross_validate_sample
+from minrisk.evaluation.cross_validation import cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes, priced_policy
 from minrisk.evaluation.held_out import Findings, HeldOut, roc_of
 from minrisk.evaluation.leave_one_out import leave_out_batches
 from minrisk.evaluation.priors import PriorEstimate, estimate_priors, priors_from_confusion
 from minrisk.evaluation.roc import roc as roc_curve
 from minrisk.evaluation.sensitivity import prior_sensitivity
-from minrisk.evaluation.validation import Candidate, choose_point, compare_learners, hold_out, tuned
+from minrisk.evaluation.validation import choose_point, compare_learners, hold_out, tuned
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, by_class, position, prior_array
 from minrisk.inputs.sample import Sample
@@ -47,29 +46,15 @@ from minrisk.methods.base import Learner
 from minrisk.methods.registry import learner_of
 from minrisk.numerics import Array
 from minrisk.progress import tell
-from minrisk.results import INLINE
 from minrisk.study.costs import Costs
 from minrisk.study.run import assumption_of
-from minrisk.study.summaries import RocSummary
+from minrisk.study.summaries import Assessment, RocSummary
 
 # Smaller files are held in memory, which also allows the check of the Gaussian assumption.
 STREAM_BYTES = 2**25
 # Rows are a model's own if they share this much with its training rows, either way.
 _OWN_SHARE = 0.85
 _SAVED = Message("a saved model")
-
-
-@dataclass(frozen=True)
-class Assessment:
-    """What `evaluate` found. The attributes of its `evaluation` are its own too."""
-
-    evaluation: Evaluation | None = field(default=None, metadata=INLINE)
-    splits: CrossValidation | None = None
-    assumption: Sequence[ClassCheck] | None = None
-    comparison: Sequence[Candidate] | None = None
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "evaluation"), name)
 
 
 def evaluate(

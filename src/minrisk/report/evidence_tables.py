@@ -1,10 +1,18 @@
 """Tables of validation, ROC and prior estimates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from minrisk.evaluation.assumptions import ClassCheck
+from minrisk.evaluation.cross_validation import CrossValidation
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.priors import PriorEstimate
+from minrisk.evaluation.validation import Candidate
+from minrisk.inputs.labels import label_text, texts
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, short
-from minrisk.report.tables import by_columns, cut, names_classes, rate_table
+from minrisk.report.tables import Columns, by_columns, cut, names_classes, rate_table
+from minrisk.study.summaries import ModelSummary, RocSummary
 
 
 def span(interval: Sequence[float]) -> str:
@@ -15,73 +23,74 @@ def span(interval: Sequence[float]) -> str:
 
 def method_name(method: str) -> str:
     """What a way of holding rows out is called."""
-    names = {
+    return {
         "leave-one-out": tr("leave-one-out"),
         "k-fold": tr("k-fold cross-validation"),
         "test": tr("test set"),
-    }
-    return names[method]
+        "overlapping": tr("rows that overlap the training set"),
+    }[method]
 
 
-def row_list(rows: Sequence[int], most: int = 12) -> str:
+def row_list(rows: Sequence[object], most: int = 12) -> str:
     """Row numbers, cut short."""
     return ", ".join([*map(str, rows[:most]), *["..."] * (len(rows) > most)])
 
 
-def confusion_table(result: Record) -> Table:
+def confusion_table(result: Evaluation) -> Table:
     """The counts of each decision."""
-    caption = tr("Confusion table ({method})", method=method_name(result["method"]))
-    table = rate_table(caption, result, result["confusion"])
-    if not names_classes(result):
-        return table
-    note = tr("{errors} of {rows} rows are wrong.", errors=result["errors"], rows=result["rows"])
-    return Table(table.caption, table.header, table.rows, f"{note} {table.note}".strip())
+    caption = tr("Confusion table ({method})", method=method_name(result.method))
+    table, notes = rate_table(caption, result), []
+    if names_classes(result):
+        notes.append(
+            tr("{errors} of {rows} rows are wrong.", errors=result.errors, rows=result.rows)
+        )
+    if result.overlap and result.method == "overlapping":
+        notes.append(tr("About {share} of them are training rows.", share=f"{result.overlap:.0%}"))
+    return replace(table, note=" ".join([*notes, table.note]).strip())
 
 
-def measure_table(result: Record) -> Table:
+def measure_table(result: Evaluation) -> Table:
     """Rates and mean loss, with intervals."""
-    names = {
-        "error": tr("Error rate"),
-        "miss_rate": tr("Miss rate"),
-        "false_alarm_rate": tr("False-alarm rate"),
-        "mean_loss": tr("Mean loss"),
-        "training_error": tr("Training error rate"),
-        "auc": "AUC",
-    }
+    loss = (tr("Mean loss"), result.mean_loss if result.priced else None, result.mean_loss_interval)
+    measures = [
+        (tr("Error rate"), result.error, result.error_interval),
+        (tr("Miss rate"), result.miss_rate, result.miss_rate_interval),
+        (tr("False-alarm rate"), result.false_alarm_rate, result.false_alarm_rate_interval),
+        loss,
+        (tr("Training error rate"), result.training_error, None),
+    ]
     rows = [
-        [name, float(result[key]), span(ends) if (ends := result.get(f"{key}_interval")) else ""]
-        for key, name in names.items()
-        if key in result and (names_classes(result) or key in ("mean_loss", "auc"))
+        [name, float(value), span(ends) if ends else ""]
+        for name, value, ends in (measures if names_classes(result) else [loss])
+        if value is not None
     ]
     note = ""
-    if rows_that_sway := result.get("influential_rows"):
-        note = tr("Rows that sway the model: {rows}.", rows=row_list(rows_that_sway))
-    caption = tr("Performance ({method})", method=method_name(result["method"]))
+    if (swaying := result.influential_rows) is not None and len(swaying):
+        note = tr("Rows that sway the model: {rows}.", rows=row_list(swaying.tolist()))
+    caption = tr("Performance ({method})", method=method_name(result.method))
     return Table(caption, [tr("Measure"), tr("Value"), tr("95% interval")], rows, note)
 
 
-def splits_table(result: Record) -> Table:
+def splits_table(result: CrossValidation) -> Table:
     """The mean and spread over splits."""
-    columns = {
+    columns: Columns = {
         tr("Measure"): [tr("Error rate"), tr("Mean loss")],
-        tr("Mean"): [result["error"], result["mean_loss"]],
-        tr("Standard deviation"): [result["error_sd"], result["loss_sd"]],
+        tr("Mean"): [result.error, result.mean_loss],
+        tr("Standard deviation"): [result.error_sd, result.loss_sd],
     }
-    return by_columns(tr("Over {splits} splits", splits=result["splits"]), columns)
+    return by_columns(tr("Over {splits} splits", splits=result.splits), columns)
 
 
-def ranking_table(ranking: list[Record], *, errors: bool = True) -> Table:
+def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table:
     """Densities and feature sets side by side, with held-out error rates if `errors`."""
-    columns: dict[str, Sequence[object]] = {
-        tr("Density"): [row["density"] + " *" * row["best"] for row in ranking]
-    }
-    if len({tuple(row["features"]) for row in ranking}) > 1:
-        columns[tr("Features")] = [row_list(row["features"], 5) for row in ranking]
+    columns: Columns = {tr("Density"): [row.density + " *" * row.best for row in ranking]}
+    if len({row.features for row in ranking}) > 1:
+        columns[tr("Features")] = [row_list(row.features, 5) for row in ranking]
     columns |= {
-        tr("Method"): [method_name(row["method"]) for row in ranking],
-        tr("Training error rate"): [row["training_error"] for row in ranking],
-        tr("Held-out error rate"): [row["error"] for row in ranking],
-        tr("Mean loss"): [row["mean_loss"] for row in ranking],
+        tr("Method"): [method_name(row.method) for row in ranking],
+        tr("Training error rate"): [row.training_error for row in ranking],
+        tr("Held-out error rate"): [row.error for row in ranking],
+        tr("Mean loss"): [row.mean_loss for row in ranking],
     }
     if not errors:
         del columns[tr("Held-out error rate")]
@@ -89,56 +98,56 @@ def ranking_table(ranking: list[Record], *, errors: bool = True) -> Table:
     return cut(by_columns(tr("Comparison of models"), columns, note))
 
 
-def roc_table(roc: Record) -> Table:
+def roc_table(roc: RocSummary) -> Table:
     """The AUC, and the operating point with the costs that choose it."""
-    rows: list[list[object]] = [["AUC", f"{cell_text(roc['auc'])} {span(roc['auc_interval'])}"]]
-    if point := roc.get("point"):
-        ratios = point["cost_ratio_range"]
-        theory = point["bayes_probability" if roc.get("probabilities") else "bayes_threshold"]
+    rows: list[list[object]] = [["AUC", f"{cell_text(roc.auc)} {span(roc.auc_interval)}"]]
+    if point := roc.point:
+        ratios = point.cost_ratio_range
+        theory = point.bayes_probability if roc.probabilities else point.bayes_threshold
         rows += [
-            [tr("Threshold"), point["threshold"]],
+            [tr("Threshold"), point.threshold],
             [tr("Theoretical Bayes threshold"), theory],
-            [tr("False-alarm rate"), point["fpr"]],
-            [tr("Miss rate"), 1 - point["tpr"]],
-            [tr("Cost of a miss"), point["miss"]],
-            [tr("Cost of a false alarm"), point["false_alarm"]],
-            [tr("Mean loss"), point["risk"]],
+            [tr("False-alarm rate"), point.fpr],
+            [tr("Miss rate"), 1 - point.tpr],
+            [tr("Cost of a miss"), point.miss],
+            [tr("Cost of a false alarm"), point.false_alarm],
+            [tr("Mean loss"), point.risk],
             [tr("Best for miss / false alarm in"), span(ratios) if ratios else tr("no range")],
         ]
-    caption = tr("ROC analysis, with {positive} as the positive class", positive=roc["positive"])
+    caption = tr("ROC analysis, with {positive} as the positive class", positive=roc.positive)
     return Table(caption, [tr("Measure"), tr("Value")], rows)
 
 
-def prior_table(estimate: Record) -> Table:
+def prior_table(estimate: PriorEstimate) -> Table:
     """Estimated priors with their intervals."""
-    columns = {
-        tr("Class"): estimate["classes"],
-        tr("Prior"): estimate["priors"],
-        tr("95% interval"): [span(ends) for ends in estimate["interval"]],
+    columns: Columns = {
+        tr("Class"): texts(estimate.classes),
+        tr("Prior"): estimate.priors.tolist(),
+        tr("95% interval"): [span(ends) for ends in estimate.interval],
     }
     return cut(by_columns(tr("Estimated priors"), columns))
 
 
-def trial_table(model: Record) -> Table:
+def trial_table(model: ModelSummary) -> Table:
     """The densities that "auto" tried."""
-    trials = model["trials"]
-    columns = {
-        tr("Density"): [t["density"] + " *" * (t["density"] == model["density"]) for t in trials],
-        tr("Held-out error rate"): [t["error"] for t in trials],
-        tr("Mean loss"): [t["mean_loss"] for t in trials],
-        tr("Brier score"): [t["brier"] for t in trials],
+    trials = model.trials or ()
+    columns: Columns = {
+        tr("Density"): [t.density + " *" * (t.density == model.density) for t in trials],
+        tr("Held-out error rate"): [t.error for t in trials],
+        tr("Mean loss"): [t.mean_loss for t in trials],
+        tr("Brier score"): [t.brier for t in trials],
     }
     return by_columns(tr("Comparison of models"), columns, tr("* has the least held-out loss."))
 
 
-def assumption_table(checks: list[Record]) -> Table:
+def assumption_table(checks: Sequence[ClassCheck]) -> Table:
     """Mardia's skewness and kurtosis of each class."""
-    columns = {
-        tr("Class"): [c["label"] for c in checks],
-        tr("Skewness"): [c["skewness"] for c in checks],
-        tr("p (skewness)"): [short(c["skewness_p"]) for c in checks],
-        tr("Kurtosis"): [c["kurtosis"] for c in checks],
-        tr("Kurtosis if Gaussian"): [c["size"] * (c["size"] + 2) for c in checks],
-        tr("p (kurtosis)"): [short(c["kurtosis_p"]) for c in checks],
+    columns: Columns = {
+        tr("Class"): [label_text(c.label) for c in checks],
+        tr("Skewness"): [c.skewness for c in checks],
+        tr("p (skewness)"): [short(c.skewness_p) for c in checks],
+        tr("Kurtosis"): [c.kurtosis for c in checks],
+        tr("Kurtosis if Gaussian"): [c.size * (c.size + 2) for c in checks],
+        tr("p (kurtosis)"): [short(c.kurtosis_p) for c in checks],
     }
     return cut(by_columns(tr("Mardia's tests of the Gaussian assumption"), columns))

@@ -1,11 +1,13 @@
 """Tables of one part of a study."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from minrisk.decision.regions import Region
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, joined, prose, vector
 from minrisk.report.tables import (
     MOST_ROWS,
+    Columns,
     action_name,
     by_columns,
     cut,
@@ -13,185 +15,160 @@ from minrisk.report.tables import (
     names_classes,
     ordered_costs,
 )
-from minrisk.study.advice import MOST_FACTOR
-
-Columns = dict[str, Sequence[object]]
+from minrisk.study.advice import MOST_FACTOR, Advice
+from minrisk.study.rows import DecidedRow, DecidedRows
+from minrisk.study.run import Criterion, Result
+from minrisk.study.summaries import RuleSummary
 
 
 def _rounded(value: float) -> float:
     return float(f"{value:.4g}") if value > 1e-4 or value < 0 else float(f"{value:.2g}")
 
 
-def _first_columns(part: Record, rows: list[Record]) -> Columns:
-    columns: Columns = {tr("Row"): [row["row"] for row in rows]}
-    if len(features := part["model"]["features"]) <= 3:
+def _row_columns(
+    part: Result,
+    rows: list[DecidedRow],
+    symbol: str,
+    names: list[str],
+    values: list[list[float]],
+    best: Callable[[list[float]], float],
+) -> Columns:
+    """Each row's features, and its value for each of `names`; of many, only the `best`."""
+    columns: Columns = {tr("Row"): [row.row for row in rows]}
+    if len(features := part.model.features) <= 3:
         # A trailing space keeps a feature from taking the name of another column.
-        columns |= {
-            f"{name} ": [row["values"][j] for row in rows] for j, name in enumerate(features)
-        }
-    return columns
-
-
-def _per_name(rows: list[Record], key: str, rule: Record, best: str) -> Columns:
-    """One column per class or action; if there are many, only that of the decision."""
-    symbol, names = ("R", rule["actions"]) if key == "risk" else ("P", rule["classes"])
+        columns |= {f"{name} ": [row.values[j] for row in rows] for j, name in enumerate(features)}
     if len(names) > 4:
-        return {
-            f"{symbol}({tr('Decision')} | x)": [
-                _rounded(row[key][names.index(row[best])]) for row in rows
-            ]
-        }
-    return {
-        f"{symbol}({action_name(name)} | x)": [
-            _rounded(row[key][names.index(name)]) for row in rows
-        ]
-        for name in in_class_order(names, rule["classes"])
+        return columns | {f"{symbol}({tr('Decision')} | x)": [_rounded(best(v)) for v in values]}
+    return columns | {
+        f"{symbol}({action_name(name)} | x)": [_rounded(v[names.index(name)]) for v in values]
+        for name in in_class_order(names, part.model.classes)
     }
 
 
-def posterior_table(part: Record) -> Table:
+def posterior_table(part: Result, decided: DecidedRows) -> Table:
     """Each row's posteriors and minimum-error decision."""
-    rows = part["rows"]["listed"][:MOST_ROWS]
-    columns = _first_columns(part, rows) | _per_name(
-        rows, "posterior", part["minimum_error"], "minimum_error"
-    )
-    columns[tr("Decision")] = [row["minimum_error"] for row in rows]
-    return cut(
-        by_columns(tr("Posteriors and minimum-error decisions"), columns), part["rows"]["total"]
-    )
+    rows = decided.listed[:MOST_ROWS]
+    columns = _row_columns(part, rows, "P", part.model.classes, [r.posterior for r in rows], max)
+    columns[tr("Decision")] = [row.minimum_error for row in rows]
+    return cut(by_columns(tr("Posteriors and minimum-error decisions"), columns), decided.total)
 
 
-def risk_table(part: Record) -> Table:
+def risk_table(part: Result, decided: DecidedRows) -> Table:
     """Each row's conditional risks and minimum-risk decision."""
-    rows = part["rows"]["listed"][:MOST_ROWS]
-    flipped = {row["row"] for row in part["rows"]["flips"]}
-    columns = _first_columns(part, rows) | _per_name(
-        rows, "risk", part["minimum_risk"], "minimum_risk"
-    )
+    rows, flipped = decided.listed[:MOST_ROWS], {row.row for row in decided.flips}
+    columns = _row_columns(part, rows, "R", part.rule.actions, [r.risk for r in rows], min)
     columns[tr("Decision")] = [
-        action_name(row["minimum_risk"]) + " *" * (row["row"] in flipped) for row in rows
+        action_name(r.minimum_risk) + " *" * (r.row in flipped) for r in rows
     ]
-    marked = any(row["row"] in flipped for row in rows)
+    marked = any(row.row in flipped for row in rows)
     note = tr("* differs from the minimum-error decision.") if marked else ""
-    return cut(
-        by_columns(tr("Conditional risks and minimum-risk decisions"), columns, note),
-        part["rows"]["total"],
-    )
+    caption = tr("Conditional risks and minimum-risk decisions")
+    return cut(by_columns(caption, columns, note), decided.total)
 
 
-def boundaries(rule: Record) -> str:
+def boundaries(regions: Sequence[Region]) -> str:
     """Where the decision changes, on one feature."""
-    return joined((region["low"] for region in rule["regions"][1:]), 4) or "-"
+    return joined((region.low for region in regions[1:]), 4) or "-"
 
 
-def _measures(rules: Sequence[Record]) -> Columns:
+def _measures(rules: Sequence[RuleSummary]) -> Columns:
     """The columns that every one of `rules` has a value for."""
-    found = {
-        tr("Boundaries"): [boundaries(r) for r in rules if "regions" in r],
-        tr("Error rate"): [
-            r["exact"]["error"] for r in rules if "exact" in r and "held_out" not in r
-        ],
-        tr("Bayes risk"): [
-            r["exact"]["risk"] for r in rules if "exact" in r and "held_out" not in r
-        ],
-        tr("Held-out error rate"): [
-            _rounded(r["held_out"]["error"]) for r in rules if "held_out" in r
-        ],
-        tr("Mean loss"): [
-            _rounded(r["held_out"]["mean_loss"])
-            for r in rules
-            if "held_out" in r and "test" not in r
-        ],
-        tr("Test errors"): [
-            f"{r['test']['errors']} / {r['test']['rows']}" for r in rules if "test" in r
-        ],
+    exact = [r.exact for r in rules if r.exact and not r.held_out]
+    held, tests = [r.held_out for r in rules if r.held_out], [r.test for r in rules if r.test]
+    wrong, seen = all(map(names_classes, rules)), any(test.overlap for test in tests)
+    tested = tr("Errors on overlapping rows") if seen else tr("Test errors")
+    found: Columns = {
+        tr("Boundaries"): [boundaries(r.regions) for r in rules if r.regions],
+        tr("Error rate"): [each.error for each in exact if wrong],
+        tr("Bayes risk"): [each.risk for each in exact],
+        tr("Held-out error rate"): [_rounded(each.error) for each in held if wrong],
+        tr("Mean loss"): [_rounded(each.mean_loss) for each in held if not tests],
+        tested: [f"{test.errors} / {test.rows}" for test in tests if wrong],
     }
-    if not all(names_classes(rule) for rule in rules if "actions" in rule):
-        for name in (tr("Error rate"), tr("Held-out error rate"), tr("Test errors")):
-            del found[name]
     return {name: values for name, values in found.items() if len(values) == len(rules)}
 
 
-def rule_table(part: Record) -> Table:
+def rule_table(part: Result) -> Table:
     """Minimum error beside minimum risk."""
-    rules = [part["minimum_error"], part["minimum_risk"]]
+    rules = [part.minimum_error, part.rule]
     columns: Columns = {tr("Rule"): [tr("Minimum error"), tr("Minimum risk")]}
-    if all(rule["threshold"] is not None for rule in rules):
-        columns[tr("Threshold on l(x)")] = [rule["threshold"] for rule in rules]
+    if all(rule.threshold is not None for rule in rules):
+        columns[tr("Threshold on l(x)")] = [rule.threshold for rule in rules]
     risks = (tr("Bayes risk"), tr("Mean loss"))
     columns |= {name: values for name, values in _measures(rules).items() if name not in risks}
-    if advice := part.get("advice"):
-        columns[tr("Mean loss")] = [advice["minimum_error_cost"], advice["cost"]]
+    if advice := part.advice:
+        columns[tr("Mean loss")] = [advice.minimum_error_cost, advice.cost]
     note = tr("Both mean losses are under the same loss table.") if advice else ""
     return by_columns(tr("The two rules compared"), columns, note)
 
 
-def loss_name(rule: Record) -> str:
+def _loss_name(rule: RuleSummary) -> str:
     """A loss table in a few characters: its rows of costs."""
-    if not rule["loss_number"]:
+    if not rule.loss_number:
         return "0-1"
-    rows = list(ordered_costs(rule["loss"]).values())
+    rows = list(ordered_costs(rule.loss).values())
     if len(rows) * len(rows[0]) > 9:
-        return f"#{rule['loss_number']}"
+        return f"#{rule.loss_number}"
     return "[" + "; ".join(" ".join(map(cell_text, row)) for row in rows) + "]"
 
 
-def variant_table(part: Record) -> Table:
+def variant_table(rules: Sequence[RuleSummary]) -> Table:
     """Every pair of priors and loss."""
-    rules, columns = part["variants"], Columns()
-    if len({tuple(rule["priors"]) for rule in rules}) > 1:
-        columns[tr("Prior")] = [vector(map(_rounded, rule["priors"])) for rule in rules]
-    if any(rule["loss_number"] for rule in rules):
-        columns[tr("Loss table")] = list(map(loss_name, rules))
+    columns, priors = Columns(), [tuple(rule.priors or ()) for rule in rules]
+    if len(set(priors)) > 1:
+        columns[tr("Prior")] = [vector(map(_rounded, each)) for each in priors]
+    if any(rule.loss_number for rule in rules):
+        columns[tr("Loss table")] = list(map(_loss_name, rules))
     columns |= _measures(rules)
-    if "counts" in rules[0]:
+    if rules[0].counts:
         columns[tr("Decided")] = [
-            " / ".join(str(r["counts"][a]) for a in in_class_order(r["actions"], r["classes"]))
+            " / ".join(str(r.counts[a]) for a in in_class_order(r.actions, r.classes))
             for r in rules
+            if r.counts
         ]
     note = prose(
         "Classes are in the order {classes}; a loss table has one row per decision.",
-        classes=joined(part["model"]["classes"]),
+        classes=joined(rules[0].classes),
     ).text
     return cut(by_columns(tr("Other priors and losses"), columns, note))
 
 
-def criteria_table(part: Record) -> Table:
+def criteria_table(criteria: dict[str, Criterion], classes: list[str]) -> Table:
     """The rules that need no priors."""
     names = {"neyman_pearson": "Neyman-Pearson", "minimax": tr("Minimax")}
-    rules = list(part["criteria"].values())
-    columns: Columns = {tr("Rule"): [names[name] for name in part["criteria"]], **_measures(rules)}
-    for k, label in enumerate(part["model"]["classes"][:4]):
-        columns[prose("Errors in {label}", label=label).text] = [
-            rule["class_errors"][k] for rule in rules
-        ]
+    columns: Columns = {tr("Rule"): [names[name] for name in criteria]}
+    if cuts := [boundaries(rule.regions) for rule in criteria.values() if rule.regions]:
+        columns[tr("Boundaries")] = cuts
+    for k, label in enumerate(classes[:4]):
+        name = prose("Errors in {label}", label=label).text
+        columns[name] = [rule.class_errors[k] for rule in criteria.values()]
     return by_columns(tr("Rules that need no priors"), columns)
 
 
-def cost_table(part: Record) -> Table:
+def cost_table(part: Result, advice: Advice) -> Table:
     """The cost per item of each option."""
-    advice = part["advice"]
-    costs = [(tr("Minimum risk"), advice["cost"])] if "minimum_risk" in part else []
-    costs.append((tr("Minimum error"), advice["minimum_error_cost"]))
-    for action, cost in sorted(advice["always"].items(), key=lambda item: item[1]):
+    costs = [(tr("Minimum risk"), advice.cost)] if part.minimum_risk else []
+    costs.append((tr("Minimum error"), advice.minimum_error_cost))
+    for action, cost in sorted(advice.always.items(), key=lambda item: item[1]):
         costs.append((prose("Always decide {action}", action=action_name(action)).text, cost))
     rows = [[name, _rounded(cost)] for name, cost in costs]
     return cut(Table(tr("Cost per item"), [tr("Rule"), tr("Mean loss")], rows), most=6)
 
 
-def range_table(part: Record) -> Table:
+def range_table(advice: Advice) -> Table:
     """How far each class's prior and costs can move."""
 
     def between(ends: list[float]) -> str:
         return tr("{low} to {high}", low=f"{ends[0]:.3g}", high=f"{ends[1]:.3g}")
 
-    ranges = part["advice"]["ranges"]
+    ranges = advice.ranges
     columns: Columns = {
-        tr("Class"): [r["class"] for r in ranges],
-        tr("Prior"): [_rounded(r["prior"]) for r in ranges],
-        tr("Prior may range over"): [between(r["prior_range"]) for r in ranges],
-        tr("Or its costs be multiplied by"): [between(r["cost_factor_range"]) for r in ranges],
+        tr("Class"): [r.class_ for r in ranges],
+        tr("Prior"): [_rounded(r.prior) for r in ranges],
+        tr("Prior may range over"): [between(r.prior_range) for r in ranges],
+        tr("Or its costs be multiplied by"): [between(r.cost_factor_range) for r in ranges],
     }
-    capped = any({1 / MOST_FACTOR, MOST_FACTOR} & set(r["cost_factor_range"]) for r in ranges)
+    capped = any({1 / MOST_FACTOR, MOST_FACTOR} & set(r.cost_factor_range) for r in ranges)
     note = tr("The search stops at a factor of {most:g} either way.", most=MOST_FACTOR)
     return by_columns(tr("How far the advice holds"), columns, note if capped else "")

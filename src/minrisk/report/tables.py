@@ -1,14 +1,22 @@
 """Tables of models, rules and Fisher's discriminant."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from minrisk.decision.loss import REJECT
+from minrisk.decision.regions import Region
+from minrisk.decision.risk import BayesRisk
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.inputs.labels import texts
 from minrisk.language import tr
 from minrisk.report.blocks import Table, cell_text, vector
+from minrisk.study.summaries import FisherSummary, LossTable, ModelSummary, RuleSummary
 
 MOST_ROWS = 40
 MOST_COLUMNS = 6
+
+Columns = dict[str, Sequence[object]]
 
 
 def cut(table: Table, total: int | None = None, most: int = MOST_ROWS) -> Table:
@@ -17,7 +25,7 @@ def cut(table: Table, total: int | None = None, most: int = MOST_ROWS) -> Table:
     if total <= most:
         return table
     note = tr("The first {shown} of {total} rows are shown.", shown=most, total=f"{total:,}")
-    return Table(table.caption, table.header, table.rows[:most], f"{table.note} {note}".strip())
+    return replace(table, rows=table.rows[:most], note=f"{table.note} {note}".strip())
 
 
 def action_name(action: str) -> str:
@@ -25,9 +33,9 @@ def action_name(action: str) -> str:
     return tr("reject") if action == REJECT else action
 
 
-def names_classes(rule: Record) -> bool:
+def names_classes(rule: RuleSummary | Evaluation | BayesRisk) -> bool:
     """Whether a rule can be wrong. Actions such as "scrap" only cost more or less."""
-    return set(rule["classes"]) <= set(rule["actions"])
+    return set(texts(rule.classes)) <= set(texts(rule.actions))
 
 
 def in_class_order(actions: Iterable[str], classes: Sequence[str]) -> list[str]:
@@ -36,40 +44,43 @@ def in_class_order(actions: Iterable[str], classes: Sequence[str]) -> list[str]:
     return sorted(actions, key=lambda action: places.get(action, len(places)))
 
 
-def ordered_costs(loss: Record) -> dict[str, list[float]]:
+def ordered_costs(loss: LossTable) -> dict[str, list[float]]:
     """Each action's costs, in class order."""
-    rows = loss["decide"]
+    rows = loss.decide
     truths = list(next(iter(rows.values())))
     return {action: list(rows[action].values()) for action in in_class_order(rows, truths)}
 
 
-def covariance_table(model: Record) -> Table:
+def covariance_table(model: ModelSummary) -> Table:
     """Each class's covariance matrix, one under another."""
     rows = [
         [label if j == 0 else "", name, *row]
-        for label, cov in zip(model["classes"], model["covariances"], strict=True)
-        for j, (name, row) in enumerate(zip(model["features"], cov, strict=True))
+        for label, cov in zip(model.classes, model.covariances or (), strict=True)
+        for j, (name, row) in enumerate(zip(model.features, cov, strict=True))
     ]
-    return cut(Table(tr("Covariance matrices"), [tr("Class"), "", *model["features"]], rows))
+    return cut(Table(tr("Covariance matrices"), [tr("Class"), "", *model.features], rows))
 
 
-def class_table(model: Record) -> Table:
+def class_table(model: ModelSummary | FisherSummary) -> Table:
     """Each class's count, prior and parameters."""
-    columns = {tr("Class"): model["classes"]}
-    if "counts" in model:
-        columns[tr("Rows")] = model["counts"]
-    columns[tr("Prior")] = model["priors"]
-    one = len(model["features"]) == 1
+    columns: Columns = {tr("Class"): model.classes}
+    if model.counts:
+        columns[tr("Rows")] = model.counts
+    columns[tr("Prior")] = model.priors
     # A categorical column has no mean.
-    means = [[value for value in mean if not math.isnan(value)] for mean in model.get("means", ())]
+    means = [[value for value in mean if not math.isnan(value)] for mean in model.means or ()]
     if any(means):
-        columns[tr("Mean")] = [mean[0] if len(mean) == 1 else vector(mean) for mean in means]
-    if one and "covariances" in model:
-        columns[tr("Variance")] = [cov[0][0] for cov in model["covariances"]]
+        columns[tr("Mean")] = list(map(_point, means))
+    if isinstance(model, ModelSummary) and len(model.features) == 1 and model.covariances:
+        columns[tr("Variance")] = [cov[0][0] for cov in model.covariances]
     return cut(by_columns(tr("Classes"), columns))
 
 
-def by_columns(caption: str, columns: Mapping[str, Sequence[object]], note: str = "") -> Table:
+def _point(values: Sequence[float]) -> float | str:
+    return values[0] if len(values) == 1 else vector(values)
+
+
+def by_columns(caption: str, columns: Columns, note: str = "") -> Table:
     """A table from its columns."""
     return Table(caption, list(columns), list(zip(*columns.values(), strict=False)), note)
 
@@ -89,38 +100,35 @@ def labelled_matrix(
     return Table(caption, [corner, *columns[:most]], body, note)
 
 
-def loss_table(loss: Record) -> Table:
+def loss_table(loss: LossTable) -> Table:
     """The costs, with decisions in rows."""
-    rows, truths = ordered_costs(loss), list(next(iter(loss["decide"].values())))
+    rows, truths = ordered_costs(loss), list(next(iter(loss.decide.values())))
     names, corner = list(map(action_name, rows)), tr("Decision \\ truth")
     return labelled_matrix(tr("Loss table"), corner, names, truths, list(rows.values()))
 
 
-def region_table(regions: list[Record], caption: str = "") -> Table:
+def region_table(regions: list[Region]) -> Table:
     """The decision intervals."""
-    rows = [[vector([r["low"], r["high"]]), action_name(r["action"])] for r in regions]
-    return cut(Table(caption or tr("Decision intervals"), [tr("Interval"), tr("Decision")], rows))
+    rows = [[vector([r.low, r.high]), action_name(r.action)] for r in regions]
+    return cut(Table(tr("Decision intervals"), [tr("Interval"), tr("Decision")], rows))
 
 
-def rate_table(caption: str, record: Record, values: Sequence[Sequence[object]]) -> Table:
+def rate_table(caption: str, rates: Evaluation | BayesRisk) -> Table:
     """Counts or rates of each action, with the truth in rows."""
-    corner = tr("Truth \\ decision")
-    actions = in_class_order(record["actions"], record["classes"])
-    places = [record["actions"].index(action) for action in actions]
-    cells = [[row[a] for a in places] for row in values]
-    names = list(map(action_name, actions))
-    return labelled_matrix(caption, corner, record["classes"], names, cells)
+    classes, actions = texts(rates.classes), texts(rates.actions)
+    shown = in_class_order(actions, classes)
+    cells = rates.confusion[:, list(map(actions.index, shown))].tolist()
+    names = list(map(action_name, shown))
+    return labelled_matrix(caption, tr("Truth \\ decision"), classes, names, cells)
 
 
-def exact_table(rule: Record) -> Table:
+def exact_table(exact: BayesRisk) -> Table:
     """P(decision | class), with the error rate and risk that follow."""
-    exact = rule["exact"]
-    table = rate_table(tr("Probability of each decision"), rule, exact["confusion"])
-    error, risk = cell_text(exact["error"]), cell_text(exact["risk"])
+    error, risk = cell_text(exact.error), cell_text(exact.risk)
     note = tr("Error rate {error}; Bayes risk {risk}.", error=error, risk=risk)
-    if not names_classes(rule):
+    if not names_classes(exact):
         note = tr("Bayes risk {risk}.", risk=risk)
-    return Table(table.caption, table.header, table.rows, note)
+    return replace(rate_table(tr("Probability of each decision"), exact), note=note)
 
 
 def threshold_names() -> dict[str, str]:
@@ -133,65 +141,56 @@ def threshold_names() -> dict[str, str]:
     }
 
 
-def scatter_tables(fisher: Record) -> list[Table]:
-    """Sw and Sb."""
-    captions = {"within": tr("Within-class scatter Sw"), "between": tr("Between-class scatter Sb")}
-    names = fisher["features"]
-    return [
-        labelled_matrix(caption, "", names, names, fisher[key], MOST_COLUMNS)
-        for key, caption in captions.items()
-        if key in fisher
-    ]
-
-
-def direction_table(fisher: Record) -> Table:
+def _direction_table(fisher: FisherSummary) -> Table:
     """The best directions, with J."""
-    columns = {tr("Feature"): fisher["features"]}
-    if "w" in fisher:
-        columns |= {"w": fisher["w"], tr("Unit direction"): fisher["direction"]}
-        note = f"J(w) = {cell_text(fisher['criterion'])}"
+    columns: Columns = {tr("Feature"): fisher.features}
+    if fisher.w and fisher.direction:
+        columns |= {"w": fisher.w, tr("Unit direction"): fisher.direction}
+        note = f"J(w) = {cell_text(fisher.criterion)}"
     else:
-        shown = fisher["directions"][:MOST_COLUMNS]
+        shown = fisher.directions[:MOST_COLUMNS]
         columns |= {f"w{j + 1}": direction for j, direction in enumerate(shown)}
-        criteria, shares = vector(fisher["criteria"]), vector(fisher["explained"])
+        criteria, shares = vector(fisher.criteria), vector(fisher.explained)
         note = tr("J = {criteria}; shares {shares}", criteria=criteria, shares=shares)
     return cut(by_columns(tr("Fisher's direction"), columns, note))
 
 
-def threshold_table(fisher: Record) -> Table:
+def _threshold_table(fisher: FisherSummary, offsets: dict[str, float]) -> Table:
     """The two-class threshold rules side by side."""
-    names, offsets = threshold_names(), fisher["offsets"]
-    columns = {
+    names = threshold_names()
+    columns: Columns = {
         tr("Threshold rule"): [names[name] for name in offsets],
         tr("Threshold on y"): [-offset for offset in offsets.values()],
         tr("Offset"): list(offsets.values()),
     }
-    if "decisions_by_threshold" in fisher and len(fisher["decisions"]) <= 12:
-        decisions = fisher["decisions_by_threshold"].values()
+    if fisher.decisions_by_threshold and len(fisher.decisions or ()) <= 12:
+        decisions = fisher.decisions_by_threshold.values()
         columns[tr("Decisions")] = [" ".join(row) for row in decisions]
     note = tr(
         "Class {first} is decided where direction · x + offset > 0. In use: {rule}.",
-        first=fisher["classes"][0],
-        rule=names[fisher["threshold"]],
+        first=fisher.classes[0],
+        rule=names[fisher.threshold],
     )
     return by_columns(tr("Thresholds"), columns, note)
 
 
-def query_table(fisher: Record) -> Table:
-    """The rows to decide, along Fisher's direction."""
-    total = len(fisher["decisions"])
-    columns: dict[str, Sequence[object]] = {tr("Row"): range(1, min(total, MOST_ROWS) + 1)}
-    projections = fisher["projections"][:MOST_ROWS]
-    columns[tr("Projection y")] = [y[0] if len(y) == 1 else vector(y) for y in projections]
-    if "scores" in fisher:
-        columns[tr("Score")] = fisher["scores"]
-    columns[tr("Decision")] = fisher["decisions"]
-    return cut(by_columns(tr("Decisions"), columns), total)
-
-
-def fisher_tables(fisher: Record) -> list[Table]:
-    """Everything that the lab asks of Fisher's discriminant."""
-    tables = [class_table(fisher), *scatter_tables(fisher), direction_table(fisher)]
-    if "offsets" in fisher:
-        tables.append(threshold_table(fisher))
-    return [*tables, query_table(fisher)] if "decisions" in fisher else tables
+def fisher_tables(fisher: FisherSummary) -> Iterator[Table]:
+    """Sw and Sb, the direction, its thresholds, and the rows that it decides."""
+    names = fisher.features
+    scatters = {
+        tr("Within-class scatter Sw"): fisher.within,
+        tr("Between-class scatter Sb"): fisher.between,
+    }
+    for caption, scatter in scatters.items():
+        if scatter:
+            yield labelled_matrix(caption, "", names, names, scatter, MOST_COLUMNS)
+    yield _direction_table(fisher)
+    if fisher.offsets:
+        yield _threshold_table(fisher, fisher.offsets)
+    if fisher.decisions and fisher.projections:
+        columns: Columns = {tr("Row"): range(1, MOST_ROWS + 1)}
+        columns[tr("Projection y")] = list(map(_point, fisher.projections[:MOST_ROWS]))
+        if fisher.scores:
+            columns[tr("Score")] = fisher.scores
+        columns[tr("Decision")] = fisher.decisions
+        yield cut(by_columns(tr("Decisions"), columns), len(fisher.decisions))

@@ -1,28 +1,86 @@
-"""A part's main results, for the terminal."""
+"""Each command's result, for the terminal."""
 
 from collections.abc import Iterator
 
-from minrisk.report import analysis, part_tables, tables
+from minrisk.evaluation.priors import PriorEstimate
+from minrisk.report import evidence_tables, part_tables, tables
 from minrisk.report.blocks import Heading, Table
-from minrisk.report.evidence_tables import confusion_table
+from minrisk.study.run import Result, StudyResult
+from minrisk.study.summaries import (
+    Assessment,
+    Decisions,
+    FisherSummary,
+    ModelAndRule,
+    ModelSummary,
+    RocSummary,
+)
 
 
-def summary(part: Record) -> Iterator[Heading | Table | str]:
+def blocks_of(result: object) -> Iterator[Heading | Table | str]:
+    """What is printed for the result of a command."""
+    match result:
+        case ModelSummary():
+            yield tables.class_table(result)
+            if result.trials:
+                yield evidence_tables.trial_table(result)
+        case FisherSummary():
+            yield from (tables.class_table(result), *tables.fisher_tables(result))
+        case Assessment():
+            yield from _assessment(result)
+        case RocSummary():
+            yield evidence_tables.roc_table(result)
+        case PriorEstimate():
+            yield evidence_tables.prior_table(result)
+        case ModelAndRule(model, rule):
+            yield from (tables.class_table(model), tables.loss_table(rule.loss))
+            yield "\n".join(rule.text)
+            if rule.regions:
+                yield tables.region_table(rule.regions)
+            if rule.exact:
+                yield tables.exact_table(rule.exact)
+        case StudyResult():
+            for part in result.parts:
+                yield from _part(part)
+        case Decisions():
+            pass  # The rows went out as they were decided.
+        case _:
+            from minrisk.grading.check import Marks  # Only the checker should wait for this.
+            from minrisk.report.verdicts import mark_blocks
+
+            if not isinstance(result, Marks):
+                raise TypeError(result)
+            yield from mark_blocks(result)
+
+
+def _assessment(found: Assessment) -> Iterator[Table | str]:
+    if found.comparison:
+        yield evidence_tables.ranking_table(found.comparison)
+    if found.evaluation:
+        yield evidence_tables.confusion_table(found.evaluation)
+        yield evidence_tables.measure_table(found.evaluation)
+    if found.splits:
+        yield evidence_tables.splits_table(found.splits)
+    if found.assumption:
+        yield "\n".join(check.advice.text() for check in found.assumption[:12])
+
+
+def _part(part: Result) -> Iterator[Heading | Table | str]:
     """The tables that the lab asks for, and the conclusion."""
-    yield Heading(part["title"])
-    rule = main_rule(part)
-    if part["model"]["density"] == "fisher":
-        yield from tables.fisher_tables(part["fisher"])
+    from minrisk.report.analysis import conclusion  # It loads the figures' names for classes.
+
+    yield Heading(part.title)
+    if part.fisher and part.problem.only_fisher:
+        yield from blocks_of(part.fisher)
     else:
-        yield tables.class_table(part["model"])
-        if "rows" in part:
-            yield part_tables.posterior_table(part)
-    if "minimum_risk" in part:
-        yield tables.loss_table(rule["loss"])
-        if "rows" in part:
-            yield part_tables.risk_table(part)
-        yield "\n".join(rule["text"])
+        yield tables.class_table(part.model)
+        if part.rows:
+            yield part_tables.posterior_table(part, part.rows)
+    if rule := part.minimum_risk:
+        yield tables.loss_table(rule.loss)
+        if part.rows:
+            yield part_tables.risk_table(part, part.rows)
+        yield "\n".join(rule.text)
         yield part_tables.rule_table(part)
-    if "held_out" in rule:
-        yield confusion_table(rule["held_out"])
-    yield analysis.conclusion(part).text
+    if part.rule.held_out:
+        yield evidence_tables.confusion_table(part.rule.held_out)
+    yield conclusion(part).text

@@ -1,7 +1,7 @@
 """Models, rules and curves as typed results. Their fields are the keys of `--json`."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from minrisk.decision.loss import Loss
@@ -10,15 +10,18 @@ from minrisk.decision.policy import Policy
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
 from minrisk.decision.training import Trial
+from minrisk.evaluation.assumptions import ClassCheck
+from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import Interval
 from minrisk.evaluation.roc import OperatingPoint, Roc
+from minrisk.evaluation.validation import Candidate
 from minrisk.inputs.labels import label_text, named, texts
 from minrisk.inputs.matrix import Encoded
 from minrisk.messages import Message
 from minrisk.methods.fisher import OFFSET_RULES, Fisher, FisherMethod
 from minrisk.numerics import Array
-from minrisk.results import hidden
+from minrisk.results import INLINE, hidden
 
 _MOST_COVARIANCE_FEATURES = 16
 _MOST_SCATTER_FEATURES = 256
@@ -249,3 +252,34 @@ class RocSummary:
             point,
             curve=curve,
         )
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """The input's `rows` with their decisions; None if they only went to the output."""
+
+    classes: list[str]
+    actions: list[str]
+    loss: LossTable
+    rows: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class ModelAndRule:
+    """What `decide` gives when there are no rows."""
+
+    model: ModelSummary
+    rule: RuleSummary
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """What `evaluate` found. The attributes of its `evaluation` are its own too."""
+
+    evaluation: Evaluation | None = field(default=None, metadata=INLINE)
+    splits: CrossValidation | None = None
+    assumption: Sequence[ClassCheck] | None = None
+    comparison: Sequence[Candidate] | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "evaluation"), name)
