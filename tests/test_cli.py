@@ -5,6 +5,7 @@ from commands import run
 from pytest import approx
 
 from minrisk import lab
+from minrisk.cli import COMMANDS
 
 KNOWN = ["--gaussian", "normal:mean=-2,var=0.25", "--gaussian", "abnormal:mean=2,sd=2"]
 PRIORS = ["--priors", "normal=0.9,abnormal=0.1"]
@@ -21,7 +22,7 @@ def lab_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", [c.callback.__name__ for c in app.registered_commands])
+@pytest.mark.parametrize("name", COMMANDS)
 def test_help_has_an_example(name):
     assert f"  minrisk {name}" in run(name, "--help").out
 

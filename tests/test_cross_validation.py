@@ -68,7 +68,7 @@ def test_auc_within_folds_counts_weighted_and_tied_pairs():
     rows, w = np.rint(rows), np.random.default_rng(0).uniform(1, 3, len(y))
     sample, totals = Sample.of(rows, y, w), np.zeros((3, 2))
     for mask in split_masks(sample, 10, 1, 0):
-        logs = mr.fit(rows[~mask], y[~mask], weights=w[~mask]).log_joint(rows)
+        logs = mr.fit(rows[~mask], y[~mask], weights=w[~mask]).log_likelihood(rows)
         for total, (a, b) in zip(totals, combinations(range(3), 2), strict=True):
             i, j, odds = mask & (y == a), mask & (y == b), logs[:, a] - logs[:, b]
             won = (1 + np.sign(odds[i, None] - odds[j])) / 2

@@ -63,7 +63,7 @@ def test_predictions_are_lazy(client):
 
 def test_what_cannot_be_distributed_is_refused_by_name(client):
     lazy = da.from_array(X, chunks=500)
-    with pytest.raises(mr.InputError, match="'parzen' cannot be distributed"):
+    with pytest.raises(mr.InputError, match="'parzen' with these options cannot be distributed"):
         mr.fit(lazy, Y, "parzen")
     with pytest.raises(mr.InputError, match="would collect"):
         mr.leave_one_out(lazy, Y)

@@ -106,8 +106,9 @@ class TestRowsSeenInTraining:
         assert result["error"] == pytest.approx(np.mean(decided != Y[1:]))
 
     def test_a_partial_overlap_is_measured_and_is_no_test(self):
-        half = pd.concat([X[:150], NEW_X[:150]]), np.concatenate([Y[:150], NEW_Y[:150]])
-        result = evaluated((X, Y), half)
+        (X, y), (new_X, new_y) = (draw(seed, good=600, bad=400) for seed in (3, 4))
+        half = pd.concat([X[::2], new_X[::2]]), np.concatenate([y[::2], new_y[::2]])
+        result = evaluated((X, y), half)
         assert result["method"] == "overlapping"
         assert result["overlap"] == pytest.approx(0.5, abs=0.2)
 

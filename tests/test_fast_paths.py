@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_info
 import minrisk as mr
 from minrisk.inputs.labels import encode
 from minrisk.inputs.sample import Sample
+from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics.logs import first_best
 from minrisk.numerics.moments import class_moments
 
@@ -29,7 +30,7 @@ def gaussian_model(scorer, d, offset=0):
     spreads = [{"var": c.diagonal()} if scorer == "Diagonal" else {"cov": c} for c in covs]
     densities = {k: mr.Gaussian(means[k], **spreads[k]) for k in range(3)}
     model = mr.BayesModel(densities, {0: 0.2, 1: 0.3, 2: 0.5})
-    assert type(model.scorer).__name__ == scorer
+    assert type(model.source._scorer).__name__ == scorer
     return model, means, np.array(covs) * (np.eye(d) if scorer == "Diagonal" else 1)
 
 
@@ -102,8 +103,10 @@ def test_moments_whose_first_rows_mislead():
 def test_batches_with_different_classes_merge(kind):
     X, y = blobs()
     X, y = X[y.argsort()[::-1]], np.sort(y)[::-1]
-    a, b, c = (Sample.of(X[s], y[s]).summary(kind) for s in np.split(np.arange(120), [1, 70]))
-    assert_moments(a.merge(b).merge(c).moments, X, y)
+    a, b, c = (
+        ClassStatistics.of(Sample.of(X[s], y[s]), kind) for s in np.split(np.arange(120), [1, 70])
+    )
+    assert_moments((a + b + c).moments, X, y)
 
 
 @pytest.mark.parametrize("density", DENSITIES)

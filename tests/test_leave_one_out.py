@@ -111,8 +111,8 @@ def test_a_huge_offset_changes_nothing(density):
 
 @pytest.mark.parametrize("density", [*DENSITIES, "fisher"])
 def test_ordinary_data_is_fitted_once(density, monkeypatch):
-    fits, fit_summary = [], Learner.fit_summary
-    monkeypatch.setattr(Learner, "fit_summary", lambda *a: fits.append(1) or fit_summary(*a))
+    fits, fit_statistics = [], Learner.fit_statistics
+    monkeypatch.setattr(Learner, "fit_statistics", lambda *a: fits.append(1) or fit_statistics(*a))
     mr.leave_one_out(*blobs(7, n=2000), density)
     assert len(fits) == 1
 

@@ -133,7 +133,7 @@ def contents(model, rows):
         "options": dict(training.options),
         "label": training.label,
         "trials": [asdict(trial) for trial in training.trials],
-        "sentences": [str(notice) for notice in model.notices],
+        "sentences": [notice.replace("label. Leave", "label: leave") for notice in model.notices],
         "serious": [notice.serious for notice in model.notices],
         "threshold": threshold and [threshold.positive, repr(threshold.log_ratio)],
         "posterior": model.posterior(rows),

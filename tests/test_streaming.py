@@ -7,7 +7,7 @@ from commands import run
 from numpy.testing import assert_allclose
 
 import minrisk as mr
-from minrisk.cli import evaluate as evaluate_command
+from minrisk.commands import evaluating
 from minrisk.io.tables import binary, chunks
 
 
@@ -15,7 +15,7 @@ from minrisk.io.tables import binary, chunks
 def tiny_batches(monkeypatch, tmp_path):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 2**14)
     monkeypatch.setattr(binary, "BATCH_CELLS", 1)
-    monkeypatch.setattr(evaluate_command, "STREAM_BYTES", 0)
+    monkeypatch.setattr(evaluating, "STREAM_BYTES", 0)
     monkeypatch.chdir(tmp_path)
 
 
@@ -65,7 +65,10 @@ def test_streamed_leave_one_out_equals_that_in_memory(density, saved):
     held = mr.leave_one_out(X, y, density)
     expected = held.evaluate(mr.Loss.zero_one(held.classes).with_reject(0.4))
     assert result.json["confusion"] == expected.confusion.tolist()
-    assert result.json["training_error"] == pytest.approx(held.training_error)
+    P = held.model.posterior(X)
+    wrong = (np.array(held.classes)[P.argmax(axis=1)] != y) & (P.max(axis=1) >= 0.6)
+    assert result.json["training_errors"] == wrong.sum()
+    assert result.json["training_error"] == pytest.approx(wrong.mean())
     assert result.json["wrong_rows"] == (held.wrong[:1_000] + 1).tolist()
     assert result.json["influential_rows"][0] == 1_701
 
@@ -76,6 +79,7 @@ def test_a_streamed_test_and_decisions_equal_those_in_memory():
     model.save("m.json")
     write(X, y, "rows.csv")
     record = run("evaluate", "m.json", "rows.csv", "--json").json
+    assert record["overlap"] == pytest.approx(0.5, abs=0.1)
     assert record["confusion"] == mr.evaluate(model, X, y).confusion.tolist()
     for name, read in [("out.csv", pl.read_csv), ("out.parquet", pl.read_parquet)]:
         run("decide", "m.json", "rows.csv", "-o", name)
@@ -87,14 +91,14 @@ def test_an_interrupted_run_leaves_no_file(monkeypatch, tmp_path):
     X, y = rows()
     write(X, y, "rows.csv")
     run("fit", "rows.csv", "-o", "m.json")
-    calls, posterior = iter(range(2)), mr.BayesModel.posterior
+    calls, scores = iter(range(2)), mr.BayesModel.scores
 
     def interrupted(model, X):
         if next(calls, None) is None:
             raise KeyboardInterrupt
-        return posterior(model, X)
+        return scores(model, X)
 
-    monkeypatch.setattr(mr.BayesModel, "posterior", interrupted)
+    monkeypatch.setattr(mr.BayesModel, "scores", interrupted)
     assert run("decide", "m.json", "rows.csv", "-o", "out.csv").status == 130
     assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "rows.csv"]
 

@@ -106,7 +106,9 @@ def restored(content: Any) -> Any:
             case {"@integers": cells}:
                 return np.array(cells, dtype=np.intp)
             case {"@numbers": cells}:
-                return np.array(cells, dtype=np.float64)[()]
+                return (
+                    np.array(cells, dtype=np.float64) if isinstance(cells, list) else float(cells)
+                )
             case dict():
                 return {key: read(item) for key, item in value.items()}
             case list():

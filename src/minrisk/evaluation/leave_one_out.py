@@ -167,7 +167,8 @@ def leave_out_batches(
     last, refitted from one more pass over the others.
     """
     method, model = learner.distributable(), learner.fit_statistics(statistics)
-    downdater = Downdater(statistics.moments, method.plan(statistics))
+    closed = method.has_closed_form
+    downdater = Downdater(statistics.moments, method.plan(statistics)) if closed else None
     risky, start = list[tuple[Array, Sample]](), 0
 
     def piece(sample: Sample, logs: Array, sway: Array) -> LeaveOneOut:
@@ -183,7 +184,7 @@ def leave_out_batches(
 
     for batch in batches():
         rows, start = start + np.arange(len(batch)), start + len(batch)
-        logs, sway, unsafe = _downdated(downdater if method.has_closed_form else None, batch)
+        logs, sway, unsafe = _downdated(downdater, batch)
         if unsafe.any():
             risky.append((rows[unsafe], batch.rows(unsafe)))
             rows, batch, logs, sway = (

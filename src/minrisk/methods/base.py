@@ -69,6 +69,8 @@ class Method(ABC):
     principle: ClassVar[tuple[Message, str] | None] = None
     keeps_rows: ClassVar[bool] = False
     """Whether its model holds the training rows."""
+    default_priors: ClassVar[Priors] = None
+    """The priors when none are given; None stands for the class shares."""
 
     ddof: int = option(
         "0|1", Message("0 divides scatter by n, not n - 1."), partial(whole, high=1), 1
@@ -162,14 +164,14 @@ class MomentMethod(Method):
     def fit_statistics(self, statistics: ClassStatistics) -> Fit:
         """Fit the rows that gave `statistics`."""
 
-    @abstractmethod
     def plan(self, statistics: ClassStatistics) -> CovariancePlan:
-        """How the moments of complete rows become covariances."""
+        """If it `has_closed_form`: how the moments of complete rows become covariances."""
+        raise NotImplementedError
 
     @property
     def has_closed_form(self) -> bool:
         """Whether its posteriors are those of `plan`'s Gaussians, from which a row can be taken."""
-        return True
+        return False
 
     def statistics(self, sample: Sample) -> ClassStatistics:
         """The cheapest statistics that give this sample's model."""
@@ -203,7 +205,7 @@ class Learner:
     @property
     def estimates_priors(self) -> bool:
         """Whether a fit's priors are its class shares."""
-        return self.priors is None and self.method.uses_priors
+        return (self.priors or self.method.default_priors) is None and self.method.uses_priors
 
     def fit(self, sample: Sample, *, sketch: bool = True) -> BayesModel:
         """The model of these rows. One that is soon dropped needs no `sketch` of them."""
@@ -221,7 +223,9 @@ class Learner:
 
     def policy(self, classes: tuple[Label, ...], counts: Array | None = None) -> Policy:
         """How its model of these classes decides."""
-        priors = prior_array(self.priors, classes, counts)
+        priors = prior_array(
+            self.method.default_priors if self.priors is None else self.priors, classes, counts
+        )
         return Policy(
             classes, priors if self.method.uses_priors else prior_array("equal", classes), self.loss
         )

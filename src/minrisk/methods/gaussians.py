@@ -85,6 +85,10 @@ class Lda(DensityMethod, MomentMethod):
     def chooses(self) -> bool:
         return bool(self._open)
 
+    @property
+    def has_closed_form(self) -> bool:
+        return True
+
     def moment_kind(self, classes: int, d: int) -> MomentKind:
         return "pooled"
 

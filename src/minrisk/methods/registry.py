@@ -11,6 +11,7 @@ from minrisk.methods.base import Learner, Method, Option
 from minrisk.methods.fisher import FisherMethod
 from minrisk.methods.gaussians import Lda, Naive, Qda
 from minrisk.methods.mixtures import MixtureMethod
+from minrisk.methods.nearest_mean import NearestMean
 from minrisk.methods.student import Predictive, StudentMethod
 from minrisk.methods.windows import Knn, ParzenMethod
 
@@ -20,6 +21,7 @@ METHODS: dict[str, type[Method]] = {
         Qda,
         Lda,
         Naive,
+        NearestMean,
         StudentMethod,
         Predictive,
         MixtureMethod,
