@@ -12,7 +12,7 @@ from xlsxwriter import Workbook
 from minrisk import InputError
 from minrisk.io import read_loss, read_table
 from minrisk.io.tables import binary
-from minrisk.io.tables.reader import Content
+from minrisk.io.tables.reader import MemoryFile
 
 X = np.random.default_rng(0).normal(size=(12, 3))
 Y = np.repeat([1, 2], 6)
@@ -111,7 +111,7 @@ def test_train_and_test_arrays_are_not_classes(tmp_path):
     ],
 )
 def test_pasted_arrays(code, rows):
-    assert read_table(Content("pasted", code.encode())).frame.rows() == rows
+    assert read_table(MemoryFile("pasted", code.encode())).frame.rows() == rows
 
 
 @pytest.mark.parametrize(
@@ -141,11 +141,11 @@ def test_a_wrapped_list_is_one_feature(code, tmp_path):
     ],
 )
 def test_loss_file_follows_its_corner(table):
-    loss = read_loss(Content("loss.csv", table.encode()))
+    loss = read_loss(MemoryFile("loss.csv", table.encode()))
     risks = dict(zip(loss.actions, loss.risk([[0.75, 0.25]], ["a", "b"])[0], strict=True))
     assert risks == {"a": 1.5, "b": 0.75}
 
 
 def test_loss_file_without_a_corner():
     with pytest.raises(InputError, match=r"decision\\truth,a,b"):
-        read_loss(Content("loss.csv", b",a,b\na,0,6\nb,1,0\n"))
+        read_loss(MemoryFile("loss.csv", b",a,b\na,0,6\nb,1,0\n"))

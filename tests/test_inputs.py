@@ -150,3 +150,123 @@ def test_text_series_give_the_labels_of_a_list(series):
     assert model.training.means.ravel().tolist() == [1.5, 5.5, 9.5]
     with pytest.raises(mr.InputError, match="Row 3 has no label"):
         mr.fit(x, series(["b", "a", None, "a", "b", "c"]))
+
+
+class TestRowsFromAFile:
+    """Each step is compared with the same one on the pandas frame that was written."""
+
+    @pytest.fixture(autouse=True)
+    def people(self, tmp_path):
+        random = np.random.default_rng(0)
+        self.y = np.repeat(["a", "b"], 30)
+        self.frame = pd.DataFrame(random.normal(size=(60, 3)), columns=["height", "weight", "age"])
+        self.frame["height"] += 2 * (self.y == "b")
+        self.colours = self.frame.assign(colour=["blue"] * 10 + ["green", "red"] * 25)
+        self.path = tmp_path / "people.csv"
+
+    def read(self, frame, header=True):
+        frame.assign(label=self.y[frame.index]).to_csv(self.path, index=False, header=header)
+        return mr.io.read_labelled(self.path)
+
+    def test_indexing_is_that_of_an_array(self):
+        X, array, at = self.read(self.frame).X, self.frame.to_numpy(), np.s_
+        keys = [
+            0,
+            -1,
+            np.int64(2),
+            [],
+            [3, 1],
+            ...,
+            None,
+            True,
+            array > 0,
+            pd.Series(self.y == "a"),
+        ]
+        keys += [at[2, 1], at[:, 0], at[..., -1], at[5:9, ::-1], at[3, 1:], at[:, [2, 2, 0]]]
+        keys += [at[[0, 1], [2, 0]], at[[4, 2], 1], at[:, None], at[:, [True, False, True]]]
+        for key in [*keys, np.ix_([0, 1], [2, 0]), at[[1, 2], ...], at[[1, 2], 1:]]:
+            assert np.shape(X[key]) == array[key].shape
+            assert_allclose(X[key], array[key])
+        with pytest.raises(IndexError):
+            X[60]
+
+    def test_other_uses_of_an_array(self):
+        X, array = self.read(self.frame).X, self.frame.to_numpy()
+        uses = [len, list, np.cov, lambda X: X - X.mean(axis=0), lambda X: X.T @ X]
+        for use in [*uses, lambda X: X[0] == X, lambda X: list(X[1]), lambda X: X[1][2]]:
+            assert_allclose(use(X), use(array))
+        with pytest.raises(ValueError, match="read-only"):
+            X.sort()
+        with pytest.raises(TypeError):
+            X += 1
+
+    def test_columns_go_by_name(self):
+        X = self.read(self.colours).X
+        assert_allclose(X["height"], self.frame["height"])
+        assert_allclose(X[["age", "height"]], self.frame[["age", "height"]])
+        assert list(X["colour"]) == list(np.asarray(X)[:, 3]) == list(self.colours["colour"])
+        assert X[0]["colour"] == X[0, "colour"] == "blue"
+        assert all(word in repr(X) for word in ("(60, 4)", "height", "green"))
+        with pytest.raises(mr.InputError, match="Did you mean 'height'"):
+            X["hieght"]
+
+    def test_labels_are_an_array(self):
+        y = self.read(self.frame).y
+        assert set(y) == set(np.unique(y)) == {"a", "b"}
+        assert list(y != "a") == list(self.y != "a")
+
+    def test_any_model_finds_its_columns_and_categories(self):
+        model, later = mr.fit(self.colours.drop(columns="age"), self.y), self.colours[10:]
+        X, expected = self.read(later.iloc[:, ::-1]).X, model.posterior(later)
+        assert_allclose(model.posterior(X), expected)
+        assert_allclose(model.posterior(X[3]), expected[[3]])
+        with pytest.raises(mr.InputError, match="needs column 'height'"):
+            model.posterior(X[:, :3])
+
+    def test_an_unseen_category_is_reported(self):
+        model = mr.fit(self.colours[10:], self.y[10:])
+        with pytest.warns(mr.DataWarning, match="'blue', not seen"):
+            model.posterior(self.read(self.colours).X)
+
+    def test_without_names_on_either_side_columns_go_by_position(self):
+        named, unnamed = mr.fit(self.frame, self.y), mr.fit(self.frame.to_numpy(), self.y)
+        expected = named.posterior(self.frame)
+        assert_allclose(unnamed.posterior(self.read(self.frame).X), expected)
+        assert_allclose(named.posterior(self.read(self.frame, header=False).X), expected)
+
+    def test_scikit_learn_takes_them(self):
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.model_selection import cross_val_score, train_test_split
+
+        for estimator, frame in [
+            (mr.estimators.BayesClassifier(), self.colours),
+            (LogisticRegression(), self.frame),
+        ]:
+            rows = self.read(frame)
+            ours, theirs = (
+                cross_val_score(estimator, X, y, scoring="neg_log_loss", error_score="raise", cv=3)
+                for X, y in [(rows.X, rows.y), (frame, self.y)]
+            )
+            assert_allclose(ours, theirs)
+        train, test, y, _ = train_test_split(rows.X, rows.y, random_state=0)
+        expected = train_test_split(self.frame, self.y, random_state=0)
+        fitted = mr.estimators.BayesClassifier().fit(train, y)
+        assert list(fitted.feature_names_in_) == list(self.frame)
+        assert_allclose(
+            fitted.predict_proba(test[:, ::-1]),
+            mr.fit(expected[0], expected[2]).posterior(expected[1]),
+        )
+
+    def test_a_model_of_some_rows_knows_only_their_categories(self):
+        rows, later = self.read(self.colours), self.colours[10:]
+        model = mr.fit(rows.X[10:], rows.y[10:])
+        assert_allclose(model.posterior(later), mr.fit(later, self.y[10:]).posterior(later))
+
+    def test_plots_take_them(self):
+        from matplotlib.figure import Figure
+
+        frame = self.frame[["height", "age"]]
+        rows = self.read(self.frame.iloc[:, ::-1])
+        ax = mr.plots.regions(mr.fit(frame, self.y), rows.X, rows.y, ax=Figure().subplots())
+        points = [line.get_xydata() for line in ax.lines if line.get_gid() == "samples"]
+        assert_allclose(np.concatenate(points), frame)

@@ -7,7 +7,7 @@ import pytest
 from minrisk import InputError
 from minrisk.io import read_table
 from minrisk.io.tables import chunks, text
-from minrisk.io.tables.reader import Content
+from minrisk.io.tables.reader import MemoryFile
 
 ROWS = [(170.5, -6.25, "男"), (160.25, 5.5, "女"), (180.75, -7.5, "男"), (155.5, 4.75, "女")]
 BODY = "".join(f"{a},{b},{c}\n" for a, b, c in ROWS)
@@ -35,7 +35,9 @@ FORMS = {
 
 
 def read(data, **options):
-    return read_table(Content("f.txt", data.encode() if isinstance(data, str) else data), **options)
+    return read_table(
+        MemoryFile("f.txt", data.encode() if isinstance(data, str) else data), **options
+    )
 
 
 @pytest.mark.parametrize("form", FORMS)

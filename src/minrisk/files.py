@@ -1,5 +1,6 @@
 """Open files with clear errors, and write them whole or not at all."""
 
+import errno
 import os
 import shutil
 from collections.abc import Iterator
@@ -7,9 +8,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from minrisk.messages import InputError
+from minrisk.messages import InputError, Message
 
 PathLike = str | os.PathLike[str]
+
+_REASONS: dict[int | None, Message] = {
+    errno.ENOENT: Message("No such file or directory"),
+    errno.EACCES: Message("Permission denied"),
+    errno.ENOSPC: Message("No space left on device"),
+}
+
+
+def _reason(error: OSError) -> str:
+    return _REASONS.get(error.errno) or error.strerror or str(error)
 
 
 @contextmanager
@@ -35,10 +46,10 @@ def replacing(path: PathLike) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            "Cannot write {path}: {detail}.",
+            "Cannot write {path}: {reason}.",
             "Close it if another program has it open, or choose another place.",
             path=path,
-            detail=error.strerror or error,
+            reason=_reason(error),
         ) from error
 
 
@@ -56,7 +67,7 @@ def opened(path: PathLike) -> BinaryIO:
         return Path(path).open("rb")
     except OSError as error:
         raise InputError(
-            "Cannot read {path}: {strerror}.", "Check the path.", path=path, strerror=error.strerror
+            "Cannot read {path}: {reason}.", "Check the path.", path=path, reason=_reason(error)
         ) from error
 
 

@@ -19,12 +19,15 @@ def _as_number(cell: Any) -> float | None:
 
 
 def _distinct(column: Array, name: str) -> tuple[list[Any], list[Any]]:
+    """The cells, and their distinct values other than gaps."""
     cells = column.tolist()
     try:
-        return cells, list(dict.fromkeys(cells))
+        return cells, [cell for cell in dict.fromkeys(cells) if not is_missing(plain(cell))]
     except TypeError:
         raise InputError(
-            "Column {name!r} holds lists or other containers, not values.", name=name
+            "Column {name!r} holds lists or other containers, not values.",
+            "Leave it out.",
+            name=name,
         ) from None
 
 
@@ -44,11 +47,11 @@ def numbers(column: Array, name: str) -> Array:
     if None in values:
         row = values.index(None)
         raise InputError(
-            "Row {row}, column {name!r} holds {cells!r}, which is not a number.",
+            "Row {row}, column {name!r} holds {cell!r}, which is not a number.",
             "Correct it, or write NaN for a missing value.",
             row=row + 1,
             name=name,
-            cells=cells[row],
+            cell=cells[row],
         )
     return np.array(values, dtype=np.float64)
 
@@ -60,10 +63,9 @@ def categories_of(column: Array, name: str) -> tuple[str, ...]:
     """
     if column.dtype.kind not in "OUT":
         return ()
-    cells, distinct = _distinct(column, name)
-    present = [cell for cell in distinct if not is_missing(plain(cell))]
+    cells, present = _distinct(column, name)
     words = {cell for cell in present if isinstance(cell, str) and _as_number(cell) is None}
-    filled = len(cells) - sum(map((set(distinct) - set(present)).__contains__, cells))
+    filled = sum(map(set(present).__contains__, cells))
     if 2 * sum(map(words.__contains__, cells)) <= filled:
         return ()
     if len(present) > MAX_CATEGORIES:
@@ -81,9 +83,8 @@ def category_codes(
     column: Array, name: str, categories: tuple[str, ...], notices: list[Message] | None
 ) -> Array:
     """Each cell's index in `categories`; NaN if it is missing or was never seen."""
-    cells, distinct = _distinct(column, name)
+    cells, present = _distinct(column, name)
     index = {text: float(code) for code, text in enumerate(categories)}
-    present = [cell for cell in distinct if not is_missing(plain(cell))]
     known = {cell: index[label_text(cell)] for cell in present if label_text(cell) in index}
     if notices is not None and (unseen := [cell for cell in present if cell not in known]):
         notices.append(unseen_notice(name, unseen))

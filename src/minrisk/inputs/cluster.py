@@ -95,17 +95,18 @@ def _aligned(column: Any, X: Any) -> list[Any]:
     if _is_array(column) and not np.isnan([*sizes, column.shape[0]]).any():
         if column.shape[0] != sum(sizes):
             raise InputError(
-                "X has {sizes} rows, but y or weights has {shape}.",
-                sizes=sum(sizes),
-                shape=column.shape[0],
+                "X has {n} rows, but y or weights has {count}.",
+                "Give one per row.",
+                n=sum(sizes),
+                count=column.shape[0],
             )
         column = column.rechunk({0: sizes})
     if len(parts := _delayed(column)) != count:
         raise InputError(
-            "X has {count} partitions, but y or weights has {other_count}.",
+            "X has {n} partitions, but y or weights has {count}.",
             "Take them from the same frame, or repartition them alike.",
-            count=count,
-            other_count=len(parts),
+            n=count,
+            count=len(parts),
         )
     return parts
 

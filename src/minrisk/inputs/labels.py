@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
-from minrisk.inputs.values import number
+from minrisk.inputs.values import unwanted, wanted_number
 from minrisk.messages import InputError, Message, listed, setting, suggestion
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.blocks import BLOCK_NUMBERS, each_block
@@ -106,9 +106,7 @@ def _vector(y: Any) -> Array:
     if values.ndim == 2 and 1 in values.shape:
         values = values.ravel()
     if values.ndim != 1:
-        raise InputError(
-            "y must hold one label per row, but has shape {shape}.", shape=values.shape
-        )
+        raise InputError("y has shape {shape}.", "Give one label per row.", shape=values.shape)
     if not len(values):
         raise InputError("y is empty.", "Give at least one labelled row.")
     return values
@@ -206,7 +204,8 @@ def position(label: Label, classes: Sequence[Label], what: str) -> int:
     index = find(label, classes)
     if index is None:
         raise InputError(
-            "{what} names {label}, which is not a class. The classes are {classes}.",
+            "{what} names {label}, which is not a class.",
+            "The classes are {classes}.",
             what=setting(what),
             label=listed([plain(label)]),
             classes=listed(classes),
@@ -249,16 +248,14 @@ def prior_array(priors: Priors, classes: Sequence[Label], counts: Array | None =
         return frozen(counts / counts.sum())
     if priors is None or (isinstance(priors, str) and priors == "equal"):
         return frozen(np.full(len(classes), 1 / len(classes)))
-    given = zip(classes, by_class(priors, classes, "priors"), strict=True)
-    values = frozen(
-        [
-            number(p, Message("The prior of {label!r}", label=label), 0, 1 + 1e-6)
-            for label, p in given
-        ]
-    )
+    given = by_class(priors, classes, "priors")
+    for label, p in zip(classes, given, strict=True):
+        if not (isinstance(p, Real) and 0 <= float(p) <= 1 + 1e-6):
+            raise unwanted(p, Message("The prior of {label!r}", label=label), wanted_number(0, 1))
+    values = frozen(given)
     if abs(values.sum() - 1) > 1e-6:
         raise InputError(
-            "The priors sum to {values:.7g}.", "Make them sum to 1.", values=values.sum()
+            "The priors sum to {total:.7g}.", "Make them sum to 1.", total=values.sum()
         )
     # Dividing by a sum that is 1 but for rounding would spoil an exact round trip.
     return values if abs(values.sum() - 1) < 1e-12 else frozen(values / values.sum())

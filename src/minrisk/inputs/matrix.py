@@ -1,5 +1,6 @@
 """Rows of features from lists, arrays and data frames."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from minrisk.numerics.blocks import block_rows, spans
 from minrisk.storage import Storable
 
 
-class Columns:
+class StackedColumns:
     """A frame's columns, stacked only a block at a time."""
 
     def __init__(self, columns: Sequence[Array]) -> None:
@@ -45,6 +46,11 @@ class Schema(Storable, kind="features"):
     def features(self) -> tuple[str, ...]:
         """The names, or x1, x2, ... if there are none."""
         return self.names or default_names(self.size)
+
+    @property
+    def has_default_names(self) -> bool:
+        """Whether the features are called as those of an array, or of a file with no header."""
+        return all(re.fullmatch(r"x\d*", name) for name in self.features)
 
     @property
     def numeric(self) -> list[int]:
@@ -88,7 +94,9 @@ class Schema(Storable, kind="features"):
     def rows(self, X: Any, notices: list[Message] | None = None) -> Rows:
         """`X` in this schema's column order. Unseen categories are added to `notices`."""
         if isinstance(X, Encoded):
-            return X.rows
+            if X.schema is self or X.schema == self:
+                return X.rows
+            X = X.decoded() if self._matches_by_name(X.schema) else X.values()
         if self._is_named_row(X):
             X = dict(X.items())
         if _is_frame(X):
@@ -100,6 +108,13 @@ class Schema(Storable, kind="features"):
         if array.dtype.kind in "fiub" and not self.categories:
             return array
         return self._from_columns(list(array.T), notices)
+
+    def _matches_by_name(self, other: "Schema") -> bool:
+        """Whether names say where `other`'s columns go; x1, x2, ... count only if both use them."""
+        if not (self.names and other.names):
+            return False
+        shared = not set(self.names).isdisjoint(other.names)
+        return shared or not (self.has_default_names or other.has_default_names)
 
     def _is_named_row(self, X: Any) -> bool:
         """Whether `X` is one row of a pandas frame, whose index holds the column names."""
@@ -123,6 +138,7 @@ class Schema(Storable, kind="features"):
         if absent := [name for name in self.names if name not in columns]:
             raise InputError(
                 "The model needs column {absent}, but X has only {columns}.",
+                "Add it, or rename the column that holds it.",
                 hint=suggestion(absent[0], set(columns) - set(self.names)),
                 absent=listed(absent),
                 columns=listed(columns),
@@ -132,7 +148,7 @@ class Schema(Storable, kind="features"):
     def _from_columns(self, columns: list[Array], notices: list[Message] | None) -> Rows:
         from minrisk.inputs.cells import category_codes, numbers
 
-        return Columns(
+        return StackedColumns(
             [
                 category_codes(column, name, self.categories[j], notices)
                 if j in self.categories
@@ -146,10 +162,10 @@ class Schema(Storable, kind="features"):
         for span in spans(X.shape[0], block_rows(self.size)):
             for row, column in np.argwhere(np.isinf(X[span]))[:1]:
                 raise InputError(
-                    "Row {start}, column {features!r} is infinite (rows count from 1).",
+                    "Row {row}, column {name!r} is infinite (rows count from 1).",
                     "Correct it, or write NaN for a missing value.",
-                    start=span.start + row + 1,
-                    features=self.features[column],
+                    row=span.start + row + 1,
+                    name=self.features[column],
                 )
 
 
@@ -170,16 +186,21 @@ class Encoded:
         """All rows as one float64 array."""
         return np.asarray(self.rows[:], dtype=np.float64)
 
+    def decoded(self) -> dict[str, Array]:
+        """Each column by name. A categorical one holds its texts, and None for a gap."""
+        columns = list(self.array().T)
+        for j, texts in self.schema.categories.items():
+            codes = np.nan_to_num(columns[j], nan=-1).astype(np.intp)
+            columns[j] = np.array([*texts, None], dtype=object)[codes]
+        return dict(zip(self.schema.features, columns, strict=True))
+
+    def values(self) -> Array:
+        """`decoded` as one (n, d) array, which holds objects if there are categories."""
+        return np.array([*self.decoded().values()]).T if self.schema.categories else self.array()
+
     def cells(self) -> list[list[Any]]:
         """The rows as the user knows them: categories as their text, and gaps as None."""
-        names = self.schema.categories
-        return [
-            [
-                None if np.isnan(v) else names[j][int(v)] if j in names else v
-                for j, v in enumerate(row)
-            ]
-            for row in self.array().tolist()
-        ]
+        return [[v if v == v else None for v in row] for row in self.values().tolist()]
 
     def select(self, columns: Sequence[int]) -> "Encoded":
         """These columns alone."""
@@ -194,7 +215,7 @@ def default_names(size: int) -> tuple[str, ...]:
 def training_rows(X: Any) -> Encoded:
     """Rows to learn from, and the schema that they imply. A plain vector is one feature."""
     if isinstance(X, Encoded):
-        return X
+        return Encoded(X.rows, X.schema)
     names = None
     if _is_frame(X):
         named = _frame_columns(X)

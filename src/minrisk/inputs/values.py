@@ -18,15 +18,19 @@ def number(
         x = float(value)
         if math.isfinite(x) and (low <= x <= high if ends else low < x < high):
             return x
-    wanted = Message("a finite number")
+    raise unwanted(value, name, wanted_number(low, high, ends))
+
+
+def wanted_number(low: float, high: float, ends: bool = True) -> Message:
+    """A range of numbers, in words."""
+    if high < math.inf and ends:
+        return Message("a number between {low:g} and {high:g}", low=low, high=high)
     if high < math.inf:
-        within = Message("a number between {low:g} and {high:g}", low=low, high=high)
-        inside = Message("a number strictly between {low:g} and {high:g}", low=low, high=high)
-        wanted = within if ends else inside
-    elif low > -math.inf:
-        above = Message("a number above {low:g}", low=low)
-        wanted = Message("a number of at least {low:g}", low=low) if ends else above
-    raise unwanted(value, name, wanted)
+        return Message("a number strictly between {low:g} and {high:g}", low=low, high=high)
+    if low == -math.inf:
+        return Message("a finite number")
+    above = Message("a number above {low:g}", low=low)
+    return Message("a number of at least {low:g}", low=low) if ends else above
 
 
 def unwanted(value: object, name: str, wanted: Message) -> InputError:

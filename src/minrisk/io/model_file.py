@@ -23,7 +23,16 @@ def is_model(path: PathLike) -> bool:
 
 
 def load(path: PathLike) -> BayesModel:
-    """Read a model that `BayesModel.save` or `minrisk fit` wrote."""
+    """Read a model that `BayesModel.save` or `minrisk fit` wrote.
+
+    Parameters
+    ----------
+    path : path
+
+    Returns
+    -------
+    BayesModel
+    """
     raw = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     try:
         content = msgspec.json.decode(raw, type=dict[str, Any])
@@ -37,7 +46,8 @@ def load(path: PathLike) -> BayesModel:
         )
     if isinstance(version := content.pop("version", None), int) and version > VERSION:
         raise InputError(
-            "{path} has format version {version}, from a newer minrisk; this one reads up to version {known}.",
+            "{path} has format version {version}, from a newer minrisk; this one reads up to "
+            "version {known}.",
             "Upgrade minrisk.",
             path=path,
             version=version,

@@ -129,19 +129,19 @@ def parse_study(text: str, source: str) -> StudyKeys:
     if isinstance(version, int) and version > VERSION:
         raise InputError(
             "{source} has version {version}, from a newer minrisk; this one reads up to "
-            "version {other_version}.",
+            "version {known}.",
             "Upgrade minrisk.",
             source=source,
             version=version,
-            other_version=VERSION,
+            known=VERSION,
         )
     if isinstance(version, int) and version < 1:
         raise InputError(
             "{source} has version {version}.",
-            "Write version = {other_version}.",
+            "Write version = {known}.",
             source=source,
             version=version,
-            other_version=VERSION,
+            known=VERSION,
         )
     try:
         return msgspec.convert(content, StudyKeys)

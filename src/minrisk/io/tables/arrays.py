@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from minrisk.inputs.matrix import default_names
-from minrisk.io.tables.table import FileTable, Reading, check_width, numbered
+from minrisk.io.tables.table import FileOptions, FileTable, check_width, numbered
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array
 
@@ -18,7 +18,7 @@ _CLASS_NAME = re.compile(r"(w|ω|omega|c|class)_?\d+", re.IGNORECASE)
 _PART_NAME = re.compile(r"test|label|target|^y$", re.IGNORECASE)
 
 
-def arrays_table(arrays: Mapping[str, Array], source: str, reading: Reading) -> FileTable:
+def arrays_table(arrays: Mapping[str, Array], source: str, reading: FileOptions) -> FileTable:
     """Arrange 2-D arrays: as a matrix and its labels, one per coordinate, or one per class."""
     arrays = _chosen(arrays, source, reading.sheet)
     if len(arrays) == 1:
@@ -51,6 +51,7 @@ def _chosen(arrays: Mapping[str, Array], source: str, names: str | int | None) -
             if name not in arrays:
                 raise InputError(
                     "{source} has no array {name!r}, only {arrays}.",
+                    "Name one of those with `sheet`.",
                     hint=suggestion(name, arrays),
                     source=source,
                     name=name,
@@ -64,7 +65,7 @@ def _chosen(arrays: Mapping[str, Array], source: str, names: str | int | None) -
     return chosen
 
 
-def _in_columns(a: Array, reading: Reading) -> bool:
+def _in_columns(a: Array, reading: FileOptions) -> bool:
     """Whether a matrix has one sample per column."""
     if reading.transpose is not None:
         return reading.transpose
@@ -74,7 +75,7 @@ def _in_columns(a: Array, reading: Reading) -> bool:
     return a.shape[1] > 2 * len(a) and not labelled
 
 
-def _lone(arrays: Mapping[str, Array], source: str, reading: Reading) -> FileTable:
+def _lone(arrays: Mapping[str, Array], source: str, reading: FileOptions) -> FileTable:
     [(name, a)] = arrays.items()
     ends_in_labels = 1 not in a.shape and (a[:, -1] % 1 == 0).all()
     if reading.one_feature and not ends_in_labels:
@@ -101,7 +102,9 @@ def _as_labels(a: Array) -> Array | None:
     return tall.argmax(axis=1) + 1 if one_hot else None
 
 
-def _with_labels(arrays: Mapping[str, Array], source: str, reading: Reading) -> FileTable | None:
+def _with_labels(
+    arrays: Mapping[str, Array], source: str, reading: FileOptions
+) -> FileTable | None:
     """The table of a matrix and its labels, if that is what the arrays are."""
     labels = {name: y for name, a in arrays.items() if (y := _as_labels(a)) is not None}
     if len(arrays) != 2 or len(labels) != 1:
@@ -116,7 +119,7 @@ def _with_labels(arrays: Mapping[str, Array], source: str, reading: Reading) -> 
     return _table(a, y, source, note)
 
 
-def _classes(arrays: Mapping[str, Array], reading: Reading) -> dict[str, Array]:
+def _classes(arrays: Mapping[str, Array], reading: FileOptions) -> dict[str, Array]:
     """Each array as the rows of one class, if they can be that."""
     if reading.sheet is None and any(map(_PART_NAME.search, arrays)):
         return {}

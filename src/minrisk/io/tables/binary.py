@@ -15,7 +15,7 @@ import polars as pl
 from minrisk.io.tables.arrays import arrays_table
 from minrisk.io.tables.cells import holds_numbers
 from minrisk.io.tables.layout import find_layout
-from minrisk.io.tables.table import FileTable, Reading, check_width, numbered
+from minrisk.io.tables.table import FileOptions, FileTable, check_width, numbered
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array
 
@@ -47,26 +47,26 @@ def _damage(source: str, kind: str) -> Iterator[None]:
         ) from error
 
 
-def _too_large(source: str, what: str) -> InputError:
+def _too_large(source: str, limit: Message) -> InputError:
     return InputError(
-        "{source} {what}.",
+        "{source} holds more than the limit of {limit}.",
         "Save just the data as CSV or Parquet, which have no limit.",
         source=source,
-        what=what,
+        limit=limit,
     )
 
 
 def _check_archive(content: bytes, source: str) -> None:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise _too_large(source, "unpacks to more than the limit of 1 GB")
+            raise _too_large(source, Message("1 GB when unpacked"))
         for name in (name for name in archive.namelist() if "worksheets/sheet" in name):
             with archive.open(name) as sheet:
                 corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
             # The reader fills the whole rectangle, however few cells are in use.
             width = sum((c - 64) * 26**i for i, c in enumerate(corner[1][::-1])) if corner else 0
             if corner and width * int(corner[2]) > MAX_CELLS:
-                raise _too_large(source, f"spans more than the limit of {MAX_CELLS:,} cells")
+                raise _too_large(source, Message("{n:,} cells", n=MAX_CELLS))
 
 
 def _empty(source: str) -> InputError:
@@ -93,12 +93,12 @@ def _first_table(book: "ExcelReader", sheets: list[str]) -> tuple[str, pl.DataFr
     return first
 
 
-def read_workbook(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTable]:
+def read_workbook(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """One sheet of an xlsx, xls or ods file: the one named, or the first that has a table."""
     import fastexcel
 
     content = stream.read()
-    with _damage(source, "a workbook"):
+    with _damage(source, Message("a workbook")):
         if content.startswith(b"PK"):
             _check_archive(content, source)
         book = fastexcel.read_excel(content)
@@ -135,7 +135,8 @@ def _sheets(names: list[str], wanted: str | int | None, source: str) -> list[str
     places = {str(i + 1): name for i, name in enumerate(names)} | {name: name for name in names}
     if str(wanted) not in places:
         raise InputError(
-            "{source} has no sheet {wanted!r}. Its sheets are {names}.",
+            "{source} has no sheet {wanted!r}.",
+            "Its sheets are {names}.",
             hint=suggestion(wanted, names),
             source=source,
             wanted=wanted,
@@ -144,7 +145,7 @@ def _sheets(names: list[str], wanted: str | int | None, source: str) -> list[str
     return [places[str(wanted)]]
 
 
-def read_parquet(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTable]:
+def read_parquet(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """A Parquet file, some rows at a time."""
     with _damage(source, "Parquet"):
         group_bytes = _column_group_bytes(stream)
@@ -191,7 +192,7 @@ def _through_disk(scan: pl.LazyFrame, starts: range) -> Generator[pl.DataFrame, 
             yield pl.DataFrame([read(*piece) for piece in pieces])
 
 
-def read_mat(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTable]:
+def read_mat(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """The arrays of a MATLAB file."""
     from scipy.io import loadmat, whosmat
 
@@ -200,9 +201,9 @@ def read_mat(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTa
             "{source} is a version 7.3 MAT file.", "In MATLAB, save it with '-v7'.", source=source
         )
     stream.seek(0)
-    with _damage(source, "a MAT file"):
+    with _damage(source, Message("a MAT file")):
         if sum(np.prod(shape, dtype=float) for _, shape, _ in whosmat(stream)) > MAX_CELLS:
-            raise _too_large(source, f"holds more than the limit of {MAX_CELLS:,} numbers")
+            raise _too_large(source, Message("{n:,} numbers", n=MAX_CELLS))
         variables = loadmat(stream, simplify_cells=True)
     yield arrays_table(dict(_mat_arrays(variables)), source, reading)
 

@@ -11,11 +11,18 @@ import polars as pl
 
 from minrisk.inputs.cells import MAX_CATEGORIES
 from minrisk.inputs.labels import Label, Labels, code_type, label_text
-from minrisk.inputs.matrix import Columns, Encoded, Schema
+from minrisk.inputs.matrix import Encoded, Schema, StackedColumns
 from minrisk.inputs.sample import Sample
 from minrisk.io.tables import cells
-from minrisk.io.tables.reader import TableSource, batch_count, name_of, read_batches, stem_of
-from minrisk.io.tables.roles import Roles, Selection, training_roles
+from minrisk.io.tables.reader import (
+    TableSource,
+    batch_count,
+    name_of,
+    names_of,
+    read_batches,
+    stem_of,
+)
+from minrisk.io.tables.roles import ColumnRoles, ColumnSelection, training_roles
 from minrisk.io.tables.spellings import Spellings
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, listed
@@ -38,7 +45,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Batch:
+class TrainingBatch:
     """Feature columns and labels. Labels and categories are codes in order of appearance."""
 
     columns: list[Array]
@@ -67,7 +74,8 @@ def file_classes(sources: Sequence[TableSource]) -> list[str]:
         if len(set(found := list(names))) == len(sources):
             return found
     raise InputError(
-        "Two files have the same name, so they cannot name two classes.", "Use `label`."
+        "Two files have the same name, so they cannot name two classes.",
+        "Rename one, or name the class column with `label`.",
     )
 
 
@@ -84,7 +92,7 @@ def understood(
         for c, n in zip(classes[:12], counts.tolist(), strict=False)
     ]
     facts: dict[str, Any] = {
-        "files": ", ".join([*map(name_of, sources[:3]), *["..."] * (len(sources) > 3)]),
+        "files": names_of(sources),
         "rows": f"{counts.sum():,}",
         "size": schema.size,
         "features": listed(schema.features),
@@ -111,16 +119,16 @@ def gap_notes(unlabelled: int, gaps: int) -> list[Message]:
 class TrainingFiles:
     """Reads labelled rows in batches. Go through `batches`, then call `finish`."""
 
-    def __init__(self, sources: Sequence[TableSource], selection: Selection) -> None:
+    def __init__(self, sources: Sequence[TableSource], selection: ColumnSelection) -> None:
         self.sources, self.selection = sources, selection
         self.per_file = len(sources) > 1 and not selection.label
         self.first: FileTable | None = None
 
     def _start(self, table: FileTable) -> None:
         self.first = replace(table, frame=table.frame.clear(), lines=table.lines.clear())
-        self.roles: Roles = training_roles(table, self.selection, self.per_file)
+        self.roles: ColumnRoles = training_roles(table, self.selection, self.per_file)
         self.categories = {
-            j: Spellings(f"Column {name!r} of {table.source}", self.selection.case)
+            j: Spellings(name, table.source, self.selection.case)
             for j, name in enumerate(self.roles.features)
             if not cells.holds_numbers(table.frame[name])
         }
@@ -128,13 +136,13 @@ class TrainingFiles:
         self._forget()
 
     def _forget(self) -> None:
-        what = f"Column {self.roles.label!r} of {name_of(self.sources[0])}"
-        self.labels = Spellings(what, self.selection.case, self.selection.renames)
+        source, selection = name_of(self.sources[0]), self.selection
+        self.labels = Spellings(self.roles.label, source, selection.case, selection.renames)
         self.unlabelled = self.gaps = 0
         # For each column that might copy the label: its value in each class so far.
         self.copies: dict[int, dict[int, float]] = {j: {} for j in range(len(self.roles.features))}
 
-    def batches(self, only: int | None = None) -> Iterator[Batch]:
+    def batches(self, only: int | None = None) -> Iterator[TrainingBatch]:
         """The rows of every file, or `only` of one."""
         names = file_classes(self.sources) if self.per_file else [""] * len(self.sources)
         chosen = range(len(names)) if only is None else [only]
@@ -178,18 +186,18 @@ class TrainingFiles:
         pairs = {new: old for new, old in zip(names, found, strict=False) if old}
         if len(found) != len(names) or not set(needed) <= set(pairs):
             raise InputError(
-                "{source} has columns {columns}, but {other_source} has {names}.",
+                "{source} has columns {columns}, but {first} has {expected}.",
                 "Give every file the same columns.",
                 source=table.source,
                 columns=listed(table.columns),
-                other_source=self.first.source,
-                names=listed(names),
+                first=self.first.source,
+                expected=listed(names),
             )
         return replace(
             table, frame=pl.DataFrame([table.frame[o].alias(n) for n, o in pairs.items()])
         )
 
-    def _batch(self, table: FileTable, file_class: str) -> Batch:
+    def _batch(self, table: FileTable, file_class: str) -> TrainingBatch:
         if self.roles.label is None:
             codes = np.full(len(table), self.labels.add(file_class, len(table)))
         else:
@@ -207,7 +215,7 @@ class TrainingFiles:
             self.gaps += int(np.isnan(values).sum())
             columns.append(values)
         self._rule_out_copies(columns, codes)
-        return Batch(columns, codes.astype(code_type(len(self.labels.seen))))
+        return TrainingBatch(columns, codes.astype(code_type(len(self.labels.seen))))
 
     def _rule_out_copies(self, columns: list[Array], codes: Array) -> None:
         for rows in (slice(200), slice(None)):  # A few rows settle it for most columns.
@@ -234,10 +242,9 @@ class TrainingFiles:
         categories = {j: tuple(map(label_text, s.settled()[0])) for j, s in self.categories.items()}
         for j in (j for j, values in categories.items() if len(values) > MAX_CATEGORIES):
             raise InputError(
-                "Column {features!r} has {count:,} different texts; the limit is {limit:,} "
-                "categories.",
+                "Column {name!r} has {count:,} different texts; the limit is {limit:,} categories.",
                 "Leave it out with `ignore`.",
-                features=features[j],
+                name=features[j],
                 count=len(categories[j]),
                 limit=MAX_CATEGORIES,
             )
@@ -254,11 +261,12 @@ class TrainingFiles:
         labels = self.labels
         names, counts = labels.names(), labels.counts
         if len(names) < 2:
+            one = Message("one class, {name}", name=listed(names))
             raise InputError(
-                "{what} has {detail}.",
+                "{place} has {found}.",
                 "Name the class column with `label`, or give one file per class.",
-                what=labels.what,
-                detail="one class, " + listed(names) if names else "no labels",
+                place=labels.place,
+                found=one if names else Message("no labels"),
             )
         if self.per_file:
             return
@@ -275,7 +283,7 @@ class TrainingFiles:
         labels.refuse_ambiguous_case()
 
 
-def read_training(sources: Sequence[TableSource], selection: Selection) -> Dataset:
+def read_training(sources: Sequence[TableSource], selection: ColumnSelection) -> Dataset:
     """All labelled rows, in memory."""
     files = TrainingFiles(sources, selection)
     batches = list(files.batches())
@@ -289,4 +297,6 @@ def read_training(sources: Sequence[TableSource], selection: Selection) -> Datas
         columns.append(column)
     places = settled.places.astype(code_type(len(settled.classes)))
     y = Labels(settled.classes, places[np.concatenate([batch.codes for batch in batches])])
-    return Dataset(Encoded(Columns(columns), settled.schema), y, settled.label, settled.notes)
+    return Dataset(
+        Encoded(StackedColumns(columns), settled.schema), y, settled.label, settled.notes
+    )

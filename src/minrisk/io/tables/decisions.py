@@ -11,7 +11,7 @@ from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
 from minrisk.io.tables import cells
-from minrisk.io.tables.queries import Queries
+from minrisk.io.tables.queries import QueryBatch
 from minrisk.messages import InputError, Message, listed
 
 
@@ -26,7 +26,7 @@ def decision_columns(scores: Scores, policy: Policy) -> pl.DataFrame:
 def decision_frames(
     model: BayesModel,
     loss: Loss | None,
-    batches: Iterable[Queries],
+    batches: Iterable[QueryBatch],
     unusual: "UnusualRows | None" = None,
 ) -> Iterator[pl.DataFrame]:
     """Each batch's own columns, then the decision on each row."""
@@ -56,7 +56,7 @@ class UnusualRows:
     count: int = 0
     lines: list[int] = field(default_factory=list)
 
-    def columns(self, model: BayesModel, batch: Queries) -> list[pl.Series]:
+    def columns(self, model: BayesModel, batch: QueryBatch) -> list[pl.Series]:
         """Look at one batch."""
         unusual = pl.Series("unusual", model.unusual(batch.X))
         self.count += int(unusual.sum())

@@ -1,16 +1,21 @@
 """Read files in Python as the command line does."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from minrisk.decision.model import BayesModel
-from minrisk.inputs.matrix import Encoded
-from minrisk.io.tables.datasets import Dataset, read_training
+from minrisk.inputs.named_rows import NamedRows
+from minrisk.io.tables.datasets import read_training
 from minrisk.io.tables.queries import read_queries, read_test
 from minrisk.io.tables.reader import TableSource
-from minrisk.io.tables.roles import Selection
-from minrisk.io.tables.spellings import Case
-from minrisk.io.tables.table import Reading
+from minrisk.io.tables.roles import ColumnSelection
+from minrisk.io.tables.spellings import LetterCase
+from minrisk.io.tables.table import FileOptions
+from minrisk.messages import Message
+from minrisk.numerics import Array
 
 Column = str | int
 
@@ -20,34 +25,70 @@ def selection_of(
     ignore: Column | Sequence[Column] = (),
     features: Column | Sequence[Column] = (),
     map: Mapping[Any, Any] | None = None,
-    case: Case | None = None,
+    case: LetterCase | None = None,
     sheet: Column | None = None,
     header: bool | None = None,
     transpose: bool | None = None,
-) -> Selection:
+) -> ColumnSelection:
     """The reader's keywords, which are also the keys of a study file."""
     left, picked = (
         [str(c) for c in ([v] if isinstance(v, Column) else v)] for v in (ignore, features)
     )
     renames = {str(old): str(new) for old, new in (map or {}).items()}
     column = None if label is None else str(label)
-    return Selection(column, left, picked, case, renames, Reading(sheet, header, transpose))
+    return ColumnSelection(
+        column, left, picked, case, renames, FileOptions(sheet, header, transpose)
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRows:
+    """Rows `X` and labels `y`, the `label` column's name, and `notes` on what was understood."""
+
+    X: NamedRows
+    y: Array
+    label: str | None
+    notes: tuple[Message, ...]
 
 
 def read_labelled(
     *sources: TableSource, model: BayesModel | None = None, **keywords: Any
-) -> Dataset:
-    """Read rows and labels; pass the result's `X` and `y` to `fit` or `evaluate`.
+) -> LabelledRows:
+    """Read rows and their labels.
 
-    The keywords are the command line's options: `label`, `ignore`, `features`, `map`, `case`,
-    `sheet`, `header` and `transpose`. Columns go by name, or by position from 1. Several files
-    and no `label` mean one class each. With a `model`, the rows are matched to its columns and
-    classes.
+    Parameters
+    ----------
+    *sources : path
+        Several files and no `label` mean one class each.
+    model : BayesModel, optional
+        Read its columns and classes alone.
+    **keywords
+        The command line's options `label`, `ignore`, `features`, `map`, `case`, `sheet`, `header`
+        and `transpose`. Columns go by name, or by position from 1.
+
+    Returns
+    -------
+    LabelledRows
+        `y` is an (n,) array. `X` acts as an (n, d) array that also takes names, as in
+        ``X["height"]``, and any model finds its columns in it by name.
     """
     selection = selection_of(**keywords)
-    return read_test(sources, model, selection) if model else read_training(sources, selection)
+    data = read_test(sources, model, selection) if model else read_training(sources, selection)
+    X = NamedRows(data.X.rows, data.X.schema)
+    return LabelledRows(X, np.asarray(data.y), data.label, data.notes)
 
 
-def read_rows(*sources: TableSource, model: BayesModel, **keywords: Any) -> Encoded:
-    """Read rows for `model` to decide; see `read_labelled`."""
-    return read_queries(sources, model, selection_of(**keywords))[0]
+def read_rows(*sources: TableSource, model: BayesModel, **keywords: Any) -> NamedRows:
+    """Read rows for a model to decide.
+
+    Parameters
+    ----------
+    *sources, model, **keywords
+        As in `read_labelled`.
+
+    Returns
+    -------
+    NamedRows, (n, d)
+    """
+    X, _ = read_queries(sources, model, selection_of(**keywords))
+    return NamedRows(X.rows, X.schema)

@@ -71,10 +71,10 @@ def find_layout(
     names_at, start = _header_and_start(rows, body, columns, header)
     if start >= len(rows):
         raise InputError(
-            "{source} has no rows of data under line {rows}.",
+            "{source} has no rows of data under line {line}.",
             "Check the file.",
             source=source,
-            rows=rows[-1][0],
+            line=rows[-1][0],
         )
     names = None if names_at is None else body[names_at]
     if names is None and start and header is None:

@@ -10,7 +10,7 @@ from minrisk.inputs.labels import Label
 from minrisk.io.tables import cells
 from minrisk.io.tables.reader import TableSource, read_batches
 from minrisk.io.tables.spellings import key_of, matcher
-from minrisk.io.tables.table import Reading
+from minrisk.io.tables.table import FileOptions
 from minrisk.messages import InputError
 from minrisk.numerics import Array
 
@@ -28,7 +28,7 @@ def read_crossed(
 
     Names that are among `classes` in another spelling come back as those classes.
     """
-    table = next(read_batches(source, Reading(header=True)))
+    table = next(read_batches(source, FileOptions(header=True)))
     corner, *across = table.columns
     index = matcher(tuple(classes), None)
 
@@ -51,9 +51,10 @@ def read_crossed(
     down = list(map(known, cells.words(names)))
     if None in down:
         raise InputError(
-            "{source}, line {lines} needs a name first.",
+            "{source}, line {line} needs a name first.",
+            "Start it with a class or a decision.",
             source=table.source,
-            lines=table.lines[down.index(None)],
+            line=table.lines[down.index(None)],
         )
     values = np.column_stack([table.numbers(name).to_numpy() for name in across])
     columns = list(map(known, across))
@@ -63,16 +64,27 @@ def read_crossed(
     for a, t in np.argwhere(np.isnan(values)):
         if decisions[a] != truths[t]:
             raise InputError(
-                "{source} has no number for deciding {decisions!r} when the truth is {truths!r}.",
+                "{source} has no number for deciding {decision!r} when the truth is {truth!r}.",
                 "Fill it in.",
                 source=table.source,
-                decisions=decisions[a],
-                truths=truths[t],
+                decision=decisions[a],
+                truth=truths[t],
             )
     return decisions, truths, np.nan_to_num(values)
 
 
 def read_loss(source: TableSource, classes: Sequence[Label] = ()) -> Loss:
-    """Read a loss table whose corner cell is ``decision\\truth`` or ``truth\\decision``."""
+    """Read a loss table whose corner cell is ``decision\\truth`` or ``truth\\decision``.
+
+    Parameters
+    ----------
+    source : path
+    classes : sequence, optional
+        Names in the file that spell one of these differently are read as that class.
+
+    Returns
+    -------
+    Loss
+    """
     actions, truths, costs = read_crossed(source, classes)
     return Loss.from_matrix(costs, classes=truths, actions=actions, rows="decision")

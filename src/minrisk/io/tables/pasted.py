@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 
 from minrisk.io.tables.cells import plain_text
-from minrisk.io.tables.table import Reading
-from minrisk.messages import InputError
+from minrisk.io.tables.table import FileOptions
+from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
 
 _OPENING = r"(?:(?<!\w)(\w+)[ \t]*=\s*(?:[\w.]+\()?|^[ \t]*)\[(?=[\s\[.]*[-+]?\.?(?:\d|nan|inf))"
@@ -17,7 +17,7 @@ _FLOAT = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)"
 
 
 def pasted_arrays(
-    head: str, source: str, reading: Reading, whole: Callable[[], str]
+    head: str, source: str, reading: FileOptions, whole: Callable[[], str]
 ) -> dict[str, Array]:
     """The arrays of a text that begins with `head`; nothing if it is a table."""
     start = _code(head[:20_000])
@@ -79,6 +79,10 @@ def _arrays(code: str, source: str) -> dict[str, Array]:
     return arrays
 
 
+def _place(source: str, line: int | None) -> str:
+    return Message("{source}, line {line}", source=source, line=line) if line else source
+
+
 def parse_array(text: str, source: str, line: int | None = None) -> Array:
     """Numbers as a matrix. Rows end at ; or ], or else at line ends that give equal rows."""
     text = re.sub(r"\.\.\.[ \t]*([^\W\d].*)?(\n|$)", "\v", _code(text))
@@ -86,11 +90,10 @@ def parse_array(text: str, source: str, line: int | None = None) -> Array:
     for offset, part in enumerate(re.split("[\n\v]", text)):
         for cell in re.findall(_CELL, part):
             if not re.fullmatch(_FLOAT, cell, re.I):
-                place = source if line is None else f"{source}, line {line + offset}"
                 raise InputError(
                     "{place} holds {cell!r}, which is not a number.",
                     "Correct it.",
-                    place=place,
+                    place=_place(source, line and line + offset),
                     cell=cell,
                 )
     marked = ";" in text.strip("; \t\n\v")
@@ -100,12 +103,11 @@ def parse_array(text: str, source: str, line: int | None = None) -> Array:
         if len(lengths := set(map(len, rows))) == 1:
             return np.array(rows, dtype=np.float64)
     if marked or not rows:
-        sizes = " and ".join(map(str, sorted(lengths))) or "no"
-        place = source if line is None else f"{source}, the array at line {line},"
+        sizes = Message("{a} and {b}", a=min(lengths), b=max(lengths)) if rows else 0
         raise InputError(
-            "{place} has rows of {sizes} numbers.",
+            "{place}: the array has rows of {sizes} numbers.",
             "Give every row the same number.",
-            place=place,
+            place=_place(source, line),
             sizes=sizes,
         )
     return np.array([re.findall(_CELL, text)], dtype=np.float64)

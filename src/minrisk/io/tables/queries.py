@@ -10,11 +10,11 @@ import polars as pl
 from minrisk.decision.model import BayesModel
 from minrisk.inputs.cells import unseen_notice
 from minrisk.inputs.labels import Labels, code_type, label_text
-from minrisk.inputs.matrix import Columns, Encoded
+from minrisk.inputs.matrix import Encoded, StackedColumns
 from minrisk.inputs.sample import Sample
 from minrisk.io.tables.datasets import Dataset, file_classes, gap_notes, understood
-from minrisk.io.tables.reader import TableSource, batch_count, name_of, read_batches
-from minrisk.io.tables.roles import Roles, Selection, query_roles
+from minrisk.io.tables.reader import TableSource, batch_count, names_of, read_batches
+from minrisk.io.tables.roles import ColumnRoles, ColumnSelection, query_roles
 from minrisk.io.tables.spellings import Spellings, key_of, matcher
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, listed, setting
@@ -24,7 +24,7 @@ from minrisk.progress import track
 
 
 @dataclass(frozen=True)
-class Queries:
+class QueryBatch:
     """Rows `X` of a `table`; `truth` indexes the model's classes if labels were asked for."""
 
     X: Encoded
@@ -39,20 +39,16 @@ class QueryFiles:
         self,
         sources: Sequence[TableSource],
         model: BayesModel,
-        selection: Selection,
+        selection: ColumnSelection,
         labelled: bool = False,
     ) -> None:
-        self.sources, self.model, self.selection, self.labelled = (
-            sources,
-            model,
-            selection,
-            labelled,
-        )
+        self.sources, self.model = sources, model
+        self.selection, self.labelled = selection, labelled
         self.reading = replace(
             selection.reading, one_feature=model.schema.size == 1 and not labelled
         )
 
-    def __iter__(self) -> Iterator[Queries]:
+    def __iter__(self) -> Iterator[QueryBatch]:
         self.rows = self.unlabelled = self.gaps = 0
         self.counts = np.zeros(len(self.model.classes), dtype=np.int64)
         self.remarks: dict[Message, None] = {}
@@ -66,9 +62,9 @@ class QueryFiles:
                     self.counts += np.bincount(truth, minlength=len(self.counts))
                 self.rows += len(table)
                 columns = [self._column(table, name, j) for j, name in enumerate(roles.features)]
-                yield Queries(Encoded(Columns(columns), self.model.schema), table, truth)
+                yield QueryBatch(Encoded(StackedColumns(columns), self.model.schema), table, truth)
 
-    def _tables(self, source: TableSource) -> Iterator[tuple[Roles, FileTable]]:
+    def _tables(self, source: TableSource) -> Iterator[tuple[ColumnRoles, FileTable]]:
         """Batches short enough for their results too, which grow with the classes."""
         roles, step = None, block_rows(len(self.model.classes))
         for table in track(read_batches(source, self.reading), batch_count([source])):
@@ -76,7 +72,7 @@ class QueryFiles:
             for span in spans(len(table), step) or [slice(0)]:
                 yield roles, replace(table, frame=table.frame[span], lines=table.lines[span])
 
-    def _roles(self, table: FileTable) -> Roles:
+    def _roles(self, table: FileTable) -> ColumnRoles:
         model = self.model
         hint = model.training.label if model.training else None
         self.remarks |= dict.fromkeys(table.notes)
@@ -97,7 +93,7 @@ class QueryFiles:
 
     def _column(self, table: FileTable, name: str, j: int) -> Array:
         if categories := self.model.schema.categories.get(j):
-            spellings = Spellings(f"Column {name!r} of {table.source}", "keep")
+            spellings = Spellings(name, table.source, "keep")
             codes, unseen = self._known(spellings, spellings.encode(table.frame[name]), categories)
             values = np.where(codes < 0, np.nan, codes)
             if unseen:
@@ -107,12 +103,10 @@ class QueryFiles:
         self.gaps += int(np.isnan(values).sum())
         return values
 
-    def _truth(self, table: FileTable, roles: Roles, source: TableSource) -> Array:
+    def _truth(self, table: FileTable, roles: ColumnRoles, source: TableSource) -> Array:
         classes = self.model.classes
         spellings = Spellings(
-            f"Column {roles.label!r} of {table.source}",
-            self.selection.case or "keep",
-            self.selection.renames,
+            roles.label, table.source, self.selection.case or "keep", self.selection.renames
         )
         if roles.label:
             codes = spellings.encode(table.frame[roles.label], table.decimal_comma)
@@ -157,7 +151,7 @@ class QueryFiles:
         else:
             first = Message(
                 "{files}: {rows} rows; {size} feature(s) {features}.",
-                files=", ".join(map(name_of, self.sources[:3])),
+                files=names_of(self.sources),
                 rows=f"{self.rows:,}",
                 size=features.size,
                 features=listed(features.features),
@@ -165,19 +159,18 @@ class QueryFiles:
         return [first, *self.remarks, *gap_notes(self.unlabelled, self.gaps)]
 
 
-def _joined(batches: list[Queries]) -> Encoded:
-    return Encoded(np.concatenate([batch.X.array() for batch in batches]), batches[0].X.schema)
-
-
 def read_queries(
-    sources: Sequence[TableSource], model: BayesModel, selection: Selection
+    sources: Sequence[TableSource], model: BayesModel, selection: ColumnSelection
 ) -> tuple[Encoded, list[Message]]:
     """All rows to decide, in memory, and notes on what was understood."""
     files = QueryFiles(sources, model, selection)
-    return _joined(list(files)), files.notes()
+    rows = np.concatenate([batch.X.array() for batch in files])
+    return Encoded(rows, model.schema), files.notes()
 
 
-def read_test(sources: Sequence[TableSource], model: BayesModel, selection: Selection) -> Dataset:
+def read_test(
+    sources: Sequence[TableSource], model: BayesModel, selection: ColumnSelection
+) -> Dataset:
     """All labelled rows to test `model` on, in memory."""
     files = QueryFiles(sources, model, selection, labelled=True)
     batches, notes = list(files.samples()), tuple(files.notes())

@@ -14,8 +14,9 @@ import polars as pl
 from minrisk.files import PathLike, opened
 from minrisk.io.tables import chunks
 from minrisk.io.tables.binary import read_mat, read_parquet, read_workbook
-from minrisk.io.tables.table import FileTable, Reading
+from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.io.tables.text import read_text
+from minrisk.messages import Message
 
 _SIGNATURES = {
     b"PK\x03\x04": read_workbook,
@@ -27,21 +28,27 @@ _SIGNATURES = {
 
 
 @dataclass(frozen=True)
-class Content:
+class MemoryFile:
     """A file that is already in memory, such as an upload or pasted text."""
 
     name: str
     data: bytes
 
 
-TableSource = PathLike | Content | FileTable
+TableSource = PathLike | MemoryFile | FileTable
 
 
 def name_of(source: TableSource) -> str:
     """What messages call a source."""
-    if isinstance(source, Content | FileTable):
-        return source.name if isinstance(source, Content) else source.source
-    return "standard input" if str(source) == "-" else str(source)
+    if isinstance(source, MemoryFile | FileTable):
+        return source.name if isinstance(source, MemoryFile) else source.source
+    return Message("standard input") if str(source) == "-" else str(source)
+
+
+def names_of(sources: Sequence[TableSource]) -> str:
+    """What messages call several sources."""
+    names = [*map(name_of, sources[:3]), *["..."] * (len(sources) > 3)]
+    return names[0] if len(names) == 1 else ", ".join(names)
 
 
 def stem_of(source: TableSource) -> str:
@@ -56,8 +63,8 @@ def _piped(stream: BinaryIO) -> bytes:
 
 
 @contextmanager
-def _stream(source: PathLike | Content) -> Iterator[BinaryIO]:
-    if isinstance(source, Content):
+def _stream(source: PathLike | MemoryFile) -> Iterator[BinaryIO]:
+    if isinstance(source, MemoryFile):
         yield io.BytesIO(source.data)
     elif str(source) == "-":
         yield io.BytesIO(_piped(sys.stdin.buffer))
@@ -66,7 +73,7 @@ def _stream(source: PathLike | Content) -> Iterator[BinaryIO]:
             yield stream if stream.seekable() else io.BytesIO(stream.read())
 
 
-def read_batches(source: TableSource, reading: Reading) -> Iterator[FileTable]:
+def read_batches(source: TableSource, reading: FileOptions) -> Iterator[FileTable]:
     """A file's rows in tables of bounded size, with cells not yet checked."""
     if isinstance(source, FileTable):
         yield source
@@ -80,7 +87,7 @@ def read_batches(source: TableSource, reading: Reading) -> Iterator[FileTable]:
 
 def total_bytes(sources: Sequence[TableSource]) -> int:
     """The size of those sources that are files on disk."""
-    paths = (Path(source) for source in sources if not isinstance(source, Content | FileTable))
+    paths = (Path(source) for source in sources if not isinstance(source, MemoryFile | FileTable))
     return sum(path.stat().st_size for path in paths if path.is_file())
 
 
@@ -114,7 +121,7 @@ def read_table(
     FileTable
         Its `frame` is a polars DataFrame with numbers as numbers and gaps as null.
     """
-    tables = list(read_batches(source, Reading(sheet, header, transpose)))
+    tables = list(read_batches(source, FileOptions(sheet, header, transpose)))
     frame = pl.concat([table.frame for table in tables], how="vertical_relaxed")
     whole = replace(tables[0], frame=frame, lines=pl.concat([table.lines for table in tables]))
     return replace(whole, frame=whole.typed(), decimal_comma=False)

@@ -10,8 +10,8 @@ from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Schema
 from minrisk.io.tables import cells
 from minrisk.io.tables.layout import LABEL_NAMES, UNNAMED
-from minrisk.io.tables.spellings import Case, key_of, matcher
-from minrisk.io.tables.table import FileTable, Reading, name_key
+from minrisk.io.tables.spellings import LetterCase, key_of, matcher
+from minrisk.io.tables.table import FileOptions, FileTable, name_key
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array
 
@@ -25,19 +25,19 @@ _FIRST_ROWS = 5_000
 
 
 @dataclass(frozen=True)
-class Selection:
+class ColumnSelection:
     """The user's choices about columns and labels. Columns go by name or position from 1."""
 
     label: str | None = None
     ignore: Sequence[str] = ()
     features: Sequence[str] = ()
-    case: Case | None = None
+    case: LetterCase | None = None
     renames: Mapping[str, str] = field(default_factory=dict)
-    reading: Reading = field(default_factory=Reading)
+    reading: FileOptions = field(default_factory=FileOptions)
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnRoles:
     """Columns by name, and notes on those that play no part."""
 
     label: str | None
@@ -86,7 +86,7 @@ def default_label(table: FileTable, among: Sequence[str]) -> str:
     return table.label or _named_label(table, among) or (texts if len(texts) == 1 else among)[-1]
 
 
-def training_roles(table: FileTable, selection: Selection, per_file: bool) -> Roles:
+def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool) -> ColumnRoles:
     """The roles in a file to learn from. With `per_file`, the file itself is the class."""
     ignored = table.several(selection.ignore, "ignore")
     picked = table.several(selection.features, "features")
@@ -100,11 +100,11 @@ def training_roles(table: FileTable, selection: Selection, per_file: bool) -> Ro
     if per_file:
         if (found := _named_label(table, rest)) and table.frame[found].n_unique() > 1:
             raise InputError(
-                "Several files mean one class per file, but {source} has a column {found!r} with "
+                "Several files mean one class per file, but {source} has a column {name!r} with "
                 "several values.",
-                "Pass `label={found}`, or `ignore={found}`.",
+                "Pass `label={name}`, or `ignore={name}`.",
                 source=table.source,
-                found=found,
+                name=found,
             )
     elif label is None and (free := [name for name in rest if name not in picked]):
         label = default_label(table, free)
@@ -117,10 +117,10 @@ def training_roles(table: FileTable, selection: Selection, per_file: bool) -> Ro
     features = [name for name in features if name not in unusable]
     if not features or not (label or per_file):
         raise InputError(
-            "{source} needs a label column and a feature, but has only {rest} to use.",
+            "{source} needs a label column and a feature, but has only {columns} to use.",
             "Give labelled rows, or one file per class.",
             source=table.source,
-            rest=listed(rest),
+            columns=listed(rest),
         )
     notes = []
     if unusable:
@@ -134,9 +134,13 @@ def training_roles(table: FileTable, selection: Selection, per_file: bool) -> Ro
     if not picked and len(table) >= 20 and counts_up(table, features[0]):
         name = repr(features[0])
         notes.append(
-            Message("{name} counts 1, 2, 3, ...: --ignore it if it numbers the rows.", name=name)
+            Message(
+                "{name} counts 1, 2, 3, ...",
+                "Leave it out with `ignore` if it numbers the rows.",
+                name=name,
+            )
         )
-    return Roles(label, features, notes)
+    return ColumnRoles(label, features, notes)
 
 
 def _is_unusable(table: FileTable, name: str) -> bool:
@@ -163,7 +167,7 @@ def _model_columns(table: FileTable, among: list[str], schema: Schema) -> list[s
     """The columns that bear the names of a model's features, in the model's order."""
     found = [table.find(name) for name in schema.features]
     named = [name for name in found if name and name in among]
-    by_position = not named and all(re.fullmatch(r"x\d*", name) for name in schema.features)
+    by_position = not named and schema.has_default_names
     if len(named) == schema.size or by_position or not table.named:
         return named
     absent = [name for name in schema.features if table.find(name) not in among]
@@ -179,11 +183,11 @@ def _model_columns(table: FileTable, among: list[str], schema: Schema) -> list[s
 
 def query_roles(
     table: FileTable,
-    selection: Selection,
+    selection: ColumnSelection,
     schema: Schema,
     classes: tuple[Label, ...],
     hint: str | None,
-) -> Roles:
+) -> ColumnRoles:
     """The roles in a file for a model. `hint` is the label column of its training file."""
     label = table.column(selection.label, "label") if selection.label else table.label
     ignored = table.several(selection.ignore, "ignore")
@@ -211,14 +215,14 @@ def query_roles(
             source=table.source,
             count=len(features),
         )
-    return Roles(label, features, [])
+    return ColumnRoles(label, features, [])
 
 
 def _query_label(
     table: FileTable,
     spare: list[str],
     classes: tuple[Label, ...],
-    selection: Selection,
+    selection: ColumnSelection,
     hint: str | None,
 ) -> str | None:
     if table.named and (found := table.find(hint or "") or _named_label(table, spare)) in spare:

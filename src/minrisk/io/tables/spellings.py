@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import reduce
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ from minrisk.io.tables import cells
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 
-Case = Literal["fold", "keep"]
+LetterCase = Literal["fold", "keep"]
 
 
 def _value(text: str) -> str | int | float:
@@ -25,7 +26,7 @@ def _value(text: str) -> str | int | float:
     return int(number) if number % 1 == 0 else number
 
 
-def key_of(label: Label, case: Case | None = None) -> Label:
+def key_of(label: Label, case: LetterCase | None = None) -> Label:
     """What equal labels have in common. Short codes keep their case unless it is folded."""
     value = _value(label_text(label))
     if not isinstance(value, str):
@@ -40,18 +41,29 @@ class Spellings:
     """Gives each value a code as batches arrive, and names the codes at the end."""
 
     def __init__(
-        self, what: str, case: Case | None = None, renames: Mapping[str, str] | None = None
+        self,
+        column: str | None,
+        source: str,
+        case: LetterCase | None,
+        renames: Mapping[str, str] | None = None,
     ) -> None:
-        self.what, self.case = what, case
+        self.column, self.source, self.case = column, source, case
         self.renames = {key_of(old, case): new for old, new in (renames or {}).items()}
         self.codes: dict[Label, int] = {}
         self.seen: list[Counter[Label]] = []
+
+    @property
+    def place(self) -> Message:
+        """Where the values stand; with no column, they are the names of files."""
+        if self.column is None:
+            return Message("The list of files")
+        return Message("Column {name!r} of {source}", name=self.column, source=self.source)
 
     def encode(self, column: pl.Series, decimal_comma: bool = False) -> Array:
         """Each cell's code; -1 for a gap."""
         if column.dtype.is_nested():
             raise InputError(
-                "{what} holds lists or records, not values.", "Leave it out.", what=self.what
+                "{place} holds lists or records, not values.", "Leave it out.", place=self.place
             )
         tally = column.alias("value").value_counts().sort("value")
         if tally.height > 2 * MAX_CLASSES:
@@ -88,10 +100,10 @@ class Spellings:
     def unlike_labels(self, examples: list[Label], count: int) -> InputError:
         """The error for a column of measurements or names."""
         return InputError(
-            "{what} has {count:,} different values ({examples}, ...), so it looks continuous "
+            "{place} has {count:,} different values ({examples}, ...), so it looks continuous "
             "or like names, not like classes (at most {limit:,}).",
             "Name the class column with `label`, and leave others out with `ignore`.",
-            what=self.what,
+            place=self.place,
             count=count,
             examples=listed(examples),
             limit=MAX_CLASSES,
@@ -120,13 +132,18 @@ class Spellings:
         """Stop at short codes such as F and f, which may or may not be one class."""
         alike: dict[Label, list[str]] = {}
         for name, count in zip(self.names(), self.counts, strict=True):
-            alike.setdefault(key_of(name, "fold"), []).append(f"{name!r} ({count} rows)")
+            alike.setdefault(key_of(name, "fold"), []).append(
+                Message("{name!r} ({count} rows)", name=name, count=count)
+            )
         if self.case is None and (groups := [g for g in alike.values() if len(g) > 1]):
+            sets = [
+                reduce(lambda a, b: Message("{a} and {b}", a=a, b=b), sorted(g)) for g in groups[:5]
+            ]
             raise InputError(
-                "{what} has labels that differ only in letter case: {group}.",
+                "{place} has labels that differ only in letter case: {labels}.",
                 "Pass `case=fold` if they are one class, or `case=keep` if they are not.",
-                what=self.what,
-                group="; ".join((" and ".join(sorted(group)) for group in groups[:5])),
+                place=self.place,
+                labels=reduce(lambda a, b: Message("{a}; {b}", a=a, b=b), sets),
             )
 
     def notices(self) -> list[Message]:
@@ -138,7 +155,7 @@ class Spellings:
         ][:5]
 
 
-def matcher(known: tuple[Label, ...], case: Case | None) -> Mapping[Label, int]:
+def matcher(known: tuple[Label, ...], case: LetterCase | None) -> Mapping[Label, int]:
     """Look up a model's classes or categories by `key_of`; exact spellings win."""
     loose = {key_of(label, case): k for k, label in enumerate(known)}
     return loose | {key_of(label, "keep"): k for k, label in enumerate(known)}

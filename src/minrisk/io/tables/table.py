@@ -13,7 +13,7 @@ MAX_COLUMNS = 100_000
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileOptions:
     """What the user says about a file where it cannot speak for itself.
 
     `sheet` names a worksheet, or the arrays of a MAT file or pasted text. `header` is detected
@@ -108,18 +108,18 @@ class FileTable:
     def numbers(self, name: str, *, infinite: bool = False) -> pl.Series:
         """A column as Float64. A typo, or unless allowed an infinity, is refused with its line."""
         values, bad = cells.numbers(self.frame[name], self.decimal_comma)
-        problem = "which is not a number"
-        if bad.is_empty() and not infinite:
-            bad, problem = values.is_infinite().arg_true(), "which is infinite"
+        if (all_read := bad.is_empty()) and not infinite:
+            bad = values.is_infinite().arg_true()
         if not bad.is_empty():
             cell = str(self.frame[name][bad[0]])
+            problem = Message("which is infinite") if all_read else Message("which is not a number")
             if cells.is_number(cell) and "," in cell:
-                problem = "whose comma could mark decimals or thousands"
+                problem = Message("whose comma could mark decimals or thousands")
             raise InputError(
-                "{source}, line {lines}, column {name!r} holds {cell!r}, {problem}.",
+                "{source}, line {line}, column {name!r} holds {cell!r}, {problem}.",
                 "Correct it, or leave the cell empty if the value is missing.",
                 source=self.source,
-                lines=self.lines[bad[0]],
+                line=self.lines[bad[0]],
                 name=name,
                 cell=cell[:60],
                 problem=problem,

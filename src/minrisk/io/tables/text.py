@@ -14,14 +14,14 @@ from minrisk.io.tables.chunks import chunks
 from minrisk.io.tables.dialect import Dialect, find_dialect, uses_decimal_comma
 from minrisk.io.tables.layout import Layout, Row, filled, find_layout
 from minrisk.io.tables.pasted import pasted_arrays
-from minrisk.io.tables.table import FileTable, Reading, numbered
+from minrisk.io.tables.table import FileOptions, FileTable, numbered
 from minrisk.messages import InputError
 
 _COMMENT = r"^\s*(#|%|//|```)"
 _BLANK = r"^[\s,;，；|\x1a\"\p{Cf}]*$"
 
 
-def read_text(stream: BinaryIO, source: str, reading: Reading) -> Iterator[FileTable]:
+def read_text(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """The rows of a text file, a chunk at a time."""
     pieces = chunks(stream, source)
     first = next(pieces, b"")
@@ -76,7 +76,7 @@ class _Form:
     keep_text: bool
 
     @classmethod
-    def of(cls, head: str, source: str, reading: Reading) -> "_Form":
+    def of(cls, head: str, source: str, reading: FileOptions) -> "_Form":
         dialect, every = _first_rows(head, source)
         rows = [row for row in every if any(row[1]) and not _is_comment(row[1], dialect)]
         if not rows:
@@ -104,10 +104,10 @@ class _Form:
                 columns.append(column.alias(name))
             elif column.null_count() < len(column):
                 raise InputError(
-                    "{source}, line {column} has a cell in a column that is empty at the top.",
+                    "{source}, line {line} has a cell in a column that is empty at the top.",
                     "Give the column a name, or clear the cell.",
                     source=self.source,
-                    column=lines.filter(column.is_not_null())[0],
+                    line=lines.filter(column.is_not_null())[0],
                 )
         frame = pl.DataFrame(columns)
         table = FileTable(
@@ -159,14 +159,14 @@ class _Form:
         records = records.filter(~remark)
         for row in records.filter(~fits).head(1).iter_rows(named=True):
             raise InputError(
-                "{source}, line {row} has {other_row} cells where the other rows have {width}: "
-                "{row_3!r}.",
+                "{source}, line {line} has {count} cells where the other rows have {width}: "
+                "{text!r}.",
                 "Correct the line; write ? for a missing value, and put # before a remark.",
                 source=self.source,
-                row=row["line"],
-                other_row=filled(row["cells"]),
+                line=row["line"],
+                count=filled(row["cells"]),
                 width=width,
-                row_3=row["text"][:80],
+                text=row["text"][:80],
             )
         columns = (cells.list.get(j).replace("", None).alias(str(j)) for j in range(width))
         return records.select(columns), records["line"]

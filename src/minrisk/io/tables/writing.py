@@ -80,10 +80,10 @@ def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path) -> None:
         rows += frame.height
         if rows > MAX_SHEET_ROWS or frame.width > MAX_SHEET_COLUMNS:
             raise InputError(
-                "A worksheet holds {limit:,} rows and {other_limit:,} columns at most.",
+                "A worksheet holds {rows:,} rows and {columns:,} columns at most.",
                 "Write CSV or Parquet instead.",
-                limit=MAX_SHEET_ROWS,
-                other_limit=MAX_SHEET_COLUMNS,
+                rows=MAX_SHEET_ROWS,
+                columns=MAX_SHEET_COLUMNS,
             )
         kept.append(frame)
     whole = pl.concat(kept, how="vertical_relaxed")
@@ -143,7 +143,14 @@ def check_format(path: PathLike) -> str:
 
 
 def write_table(frames: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -> None:
-    """Write a polars frame, or batches of one, in the format that the extension names."""
+    """Write a polars frame, or batches of one, in the format that the extension names.
+
+    Parameters
+    ----------
+    frames : polars.DataFrame, or an iterable of them
+    path : path
+        Ends in .csv, .tsv, .xlsx or .parquet.
+    """
     suffix = check_format(path)
     batches = [frames] if isinstance(frames, pl.DataFrame) else frames
     with replacing(path) as draft:
