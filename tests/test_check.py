@@ -10,7 +10,7 @@ from commands import run
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from minrisk import lab
+from minrisk import InputError, commands, lab
 
 X = lab.cells()
 ERROR, RISK = "000000000000010111000101", "000000000000010111000001"
@@ -311,3 +311,15 @@ def test_a_table_with_a_title_and_decimal_commas(tmp_path):
     rows = (f"{x};{p:.4f}".replace(".", ",") for x, p in zip(X, P[:, 1], strict=True))
     (tmp_path / "a.csv").write_text("\n".join(["Lab 1;", "", "x;posterior_abnormal", *rows]))
     assert run("check", "cells", "a.csv").status == 0
+
+
+def test_python_gets_the_same_marks():
+    marks = commands.check("cells", decisions=TRANSPOSED, rule="risk", lang="zh")
+    (answer,) = marks.answers
+    assert (marks.language, answer.right, answer.mistakes[0]) == ("zh", False, ("transposed_loss",))
+    assert [d.at for d in answer.differences] == [
+        i + 1 for i in range(24) if RISK[i] != TRANSPOSED[i]
+    ]
+    assert "转置" in answer.diagnosis[0]
+    with pytest.raises(InputError, match="'error', 'risk'"):
+        commands.check("cells", RISK, rule="rsk")

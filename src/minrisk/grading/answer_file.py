@@ -5,14 +5,12 @@ from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
-import polars as pl
-
 from minrisk.files import read_bytes
 from minrisk.grading.answers import NUMBER, Answer, Topic
 from minrisk.io.tables.cells import plain_text
 from minrisk.io.tables.chunks import decode
-from minrisk.io.tables.reader import Content, TableSource, read_batches
-from minrisk.io.tables.table import Reading
+from minrisk.io.tables.reader import MemoryFile, TableSource, read_batches
+from minrisk.io.tables.table import FileOptions
 
 # The first that matches wins: a "decision boundary" is a boundary.
 _TOPICS: dict[Topic, str] = {
@@ -45,7 +43,7 @@ def parse_answers(name: str, text: str, topic: Topic | None = None) -> list[Answ
     """The answers in a table with headed columns, under lines such as "w =", or in bare values."""
     text = _NOISE.sub(" ", plain_text("\n".join(text.splitlines()))).strip()
     if table := _table_in(text):
-        return _headed_columns(name, Content(name, table.encode()), topic) or [Answer(name, ())]
+        return _headed_columns(name, MemoryFile(name, table.encode()), topic) or [Answer(name, ())]
     sections = _sections(text)
     answers: list[Answer] = []
     previous: tuple[str, ...] = ()
@@ -117,28 +115,28 @@ def _is_header(top: tuple[str, ...], below: tuple[str, ...]) -> bool:
     return bool(below) and all(map(NUMBER.fullmatch, below)) and not any(map(NUMBER.fullmatch, top))
 
 
-def _frame(source: TableSource, header: bool) -> pl.DataFrame:
-    tables = list(read_batches(source, Reading(header=header, keep_text=True)))
-    frame = pl.concat([table.frame for table in tables]).cast(pl.String).fill_null("nan")
-    # The digits must stay as they were written, so the cells are not read as numbers.
-    return frame.select(pl.all().str.replace(",", ".")) if tables[0].decimal_comma else frame
-
-
-def _flat(frame: pl.DataFrame) -> tuple[str, ...]:
-    return tuple(plain_text(cell).strip() for row in frame.rows() for cell in row)
+def _columns(source: TableSource, header: bool) -> dict[str, list[str]]:
+    """Cells as text, since their digits must stay as they were written."""
+    columns: dict[str, list[str]] = {}
+    for table in read_batches(source, FileOptions(header=header, keep_text=True)):
+        for column in table.frame.iter_columns():
+            cells = (plain_text(cell).strip() for cell in column.cast(str).fill_null("nan"))
+            columns.setdefault(column.name, []).extend(
+                cell.replace(",", ".") if table.decimal_comma else cell for cell in cells
+            )
+    return columns
 
 
 def _headed_columns(name: str, source: TableSource, topic: Topic | None) -> list[Answer]:
-    frame = _frame(source, header=True)
-    answers = [
-        Answer(name, _flat(frame[[c]]), _topic_of(c), c) for c in frame.columns if _topic_of(c)
-    ]
+    columns = _columns(source, header=True)
+    answers = [Answer(name, tuple(columns[c]), _topic_of(c), c) for c in columns if _topic_of(c)]
     # Beside decisions or posteriors, a column named w or threshold is a feature.
     by_row = [answer for answer in answers if answer.topic in ("decisions", "posteriors")]
     return [answer for answer in by_row or answers if topic in (None, answer.topic)]
 
 
 def _bare_table(path: Path, topic: Topic | None) -> Answer:
-    frame = _frame(path, header=False)
-    headed = _is_header(_flat(frame[:1]), _flat(frame[1:]))
-    return Answer(str(path), _flat(frame[int(headed) :]), topic)
+    columns = _columns(path, header=False).values()
+    cells = tuple(cell for row in zip(*columns, strict=True) for cell in row)
+    top, below = cells[: len(columns)], cells[len(columns) :]
+    return Answer(str(path), below if _is_header(top, below) else cells, topic)

@@ -12,7 +12,8 @@ from minrisk.inputs.labels import Label, label_text
 from minrisk.numerics import Array
 
 Topic = Literal["decisions", "posteriors", "boundaries", "direction"]
-Rule = Literal["error", "risk"]
+Objective = Literal["error", "risk"]
+"""What a decision rule minimises."""
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?%?|nan|[-+]?inf", re.IGNORECASE)
 _CODE = re.compile(r"(?:w|ω|omega|class|类别?|第)?[_ ]?(\d{1,9})(?:\.0*)?(?:e\+00)?类?")
@@ -40,7 +41,7 @@ class Answer:
     exact: bool = False
 
     @property
-    def rule(self) -> Rule | None:
+    def rule(self) -> Objective | None:
         """The rule that the heading names."""
         if re.search("risk|风险", self.heading, re.I):
             return "risk"

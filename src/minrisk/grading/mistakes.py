@@ -6,12 +6,14 @@ from itertools import combinations
 
 import numpy as np
 
-from minrisk.decision.likelihoods import Likelihoods
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.decision.source import ClassDensities
 from minrisk.densities.gaussian import Gaussian
+from minrisk.inputs.labels import named
 from minrisk.language import tr
 from minrisk.messages import InputError
+from minrisk.methods.base import Learner
 from minrisk.numerics import Array
 from minrisk.numerics.covariance import Covariance
 from minrisk.numerics.logs import softmax
@@ -23,80 +25,66 @@ class Attempt:
     """A way to solve `part`: the right one, or one with the named `mistakes`."""
 
     part: Problem
-    source: BayesModel | Likelihoods
+    model: BayesModel
     loss: Loss | None
     mistakes: tuple[str, ...] = ()
 
     def posterior(self) -> Array:
         """(n, K)."""
-        observed = Observed(self.source, self.part.rows)
-        posterior = observed.posterior()
-        if "underflow" in self.mistakes and isinstance(self.source, BayesModel):
-            lost = ~np.exp(np.minimum(self.source.log_likelihood(self.part.rows), 0)).any(axis=1)
+        posterior = self.model.posterior(self.part.rows)
+        if "underflow" in self.mistakes:
+            lost = ~np.exp(np.minimum(self.model.log_likelihood(self.part.rows), 0)).any(axis=1)
             posterior[lost] = np.nan
         return posterior
 
     def boundaries(self) -> Array:
         """One feature: where the action changes."""
-        assert isinstance(self.source, BayesModel)
-        cuts = np.array([region.low for region in self.source.regions(self.loss)[1:]])
+        cuts = np.array([region.low for region in self.model.regions(self.loss)[1:]])
         if "one_boundary" in self.mistakes and len(cuts) == 2:
-            middle = np.mean([g.mean[0] for g in _gaussians(self.source)])
+            middle = np.mean([g.mean[0] for g in self.model.source.gaussians])
             return cuts[[np.abs(cuts - middle).argmin()]]
         return cuts
 
     def reachable(self, cuts: Array) -> Array:
         """The boundaries within ten standard deviations of a class; no sample meets the others."""
-        near = [np.abs(cuts - g.mean[0]) < 10 * g.sd[0] for g in _gaussians(self.source)]
+        near = [np.abs(cuts - g.mean[0]) < 10 * g.sd[0] for g in self.model.source.gaussians]
         return cuts[np.any(near, axis=0)] if near else cuts
 
     def decisions(self) -> Array:
         """Positions in the actions; -1 where a program has nothing to go by."""
-        policy = self.source.policy(self.loss)
+        policy, rows = self.model.policy(self.loss), self.part.rows
         if "higher_risk" in self.mistakes:
-            return (self.posterior() @ policy.costs.T).argmax(axis=1)
-        chosen = Observed(self.source, self.part.rows).decide_index(self.loss)
-        if "one_boundary" in self.mistakes and len(cuts := self.boundaries()) == 1:
-            assert isinstance(self.source, BayesModel)
-            assert self.part.rows is not None
-            sides = self.source.decide_index(
-                cuts + np.array([-1e-6, 1e-6]) * (1 + abs(cuts)), self.loss
-            )
-            return sides[(self.part.rows.array()[:, 0] > cuts[0]).astype(int)]
+            return self.model.risk(rows, self.loss).argmax(axis=1)
+        if "one_boundary" in self.mistakes and rows and len(cuts := self.boundaries()) == 1:
+            sides = self.model.scores(cuts + np.array([-1e-6, 1e-6]) * (1 + abs(cuts)))
+            return sides.choose(policy)[(rows.array()[:, 0] > cuts[0]).astype(int)]
         # Between two zeros, the order of a program's branches decides.
-        return np.where(np.isnan(self.posterior()[:, 0]), -1, chosen)
-
-
-def _gaussians(source: BayesModel | Likelihoods) -> list[Gaussian]:
-    parts = source.parts if isinstance(source, BayesModel) else ()
-    return [part for part in parts if isinstance(part, Gaussian)]
+        lost = np.isnan(self.posterior()[:, 0])
+        return np.where(lost, -1, self.model.scores(rows).choose(policy))
 
 
 def _with_priors(attempt: Attempt, priors: Array) -> Attempt:
-    named = dict(zip(attempt.source.classes, priors.tolist(), strict=True))
-    return replace(attempt, source=attempt.source.with_priors(named))
+    return replace(attempt, model=attempt.model.with_priors(named(attempt.model.classes, priors)))
 
 
 def _respread(attempt: Attempt, power: float) -> Attempt | None:
-    source, gaussians = attempt.source, _gaussians(attempt.source)
-    if not isinstance(source, BayesModel) or not gaussians or attempt.part.only_fisher:
+    model = attempt.model
+    if attempt.part.only_fisher or not model.source.gaussians:
         return None
-    changed = [
+    source = ClassDensities(
         Gaussian.of(
             g.mean, Covariance(g.cov * np.outer(g.sd, g.sd) ** (power - 1), g.covariance.used)
         )
-        for g in gaussians
-    ]
-    priors = dict(zip(source.classes, source.priors.tolist(), strict=True))
-    densities = dict(zip(source.classes, changed, strict=True))
-    return replace(attempt, source=BayesModel(densities, priors, features=source.schema))
+        for g in model.source.gaussians
+    )
+    return replace(attempt, model=BayesModel.of(source, model.schema, model.policy()))
 
 
 def _is_square(attempt: Attempt) -> bool:
     """Whether there is a loss whose actions are the classes."""
     if attempt.loss is None:
         return False
-    right = attempt.source.policy(attempt.loss).right
+    right = attempt.model.policy(attempt.loss).right
     return len(attempt.loss.actions) == len(right) and bool(right.any(axis=1).all())
 
 
@@ -104,35 +92,33 @@ def _transposed(attempt: Attempt) -> Attempt | None:
     loss = attempt.loss
     if loss is None or not _is_square(attempt):
         return None
-    return replace(
-        attempt,
-        loss=Loss.from_matrix(loss.matrix(loss.actions), classes=loss.actions, rows="truth"),
-    )
+    costs = loss.matrix(loss.actions)
+    return replace(attempt, loss=Loss.from_matrix(costs, classes=loss.actions, rows="truth"))
 
 
 def _other_divisor(attempt: Attempt) -> Attempt | None:
     part = attempt.part
     if part.sample is None or not part.learners[0].mergeable:
         return None
-    learner = part.learners[0]
-    learner = replace(learner, options=replace(learner.options, ddof=1 - learner.options.ddof))
-    return replace(attempt, source=learner.fit(part.sample))
+    method = part.learners[0].method
+    learner = Learner(replace(method, ddof=1 - method.ddof), attempt.model.stated_priors)
+    return replace(attempt, model=learner.fit(part.sample, sketch=False))
 
 
 def _no_factor(attempt: Attempt) -> Attempt | None:
-    if attempt.part.only_fisher or not (gaussians := _gaussians(attempt.source)):
+    if attempt.part.only_fisher or not (gaussians := attempt.model.source.gaussians):
         return None
-    logs = attempt.source.policy().log_priors[:, 0] - [g.log_peak for g in gaussians]
+    logs = attempt.model.policy().log_priors[:, 0] - [g.log_peak for g in gaussians]
     return _with_priors(attempt, softmax(logs))
 
 
 def _two_on_a_line(attempt: Attempt) -> Attempt | None:
-    gaussians = _gaussians(attempt.source)
+    gaussians = attempt.model.source.gaussians
     return attempt if len(gaussians) == 2 and gaussians[0].size == 1 else None
 
 
 def _swapped(attempt: Attempt) -> Attempt:
-    return _with_priors(attempt, attempt.source.priors[::-1])
+    return _with_priors(attempt, attempt.model.priors[::-1])
 
 
 # A refit comes first, so that a second mistake builds on it.
@@ -145,7 +131,7 @@ _CHANGES: dict[str, Callable[[Attempt], Attempt | None]] = {
     "one_boundary": _two_on_a_line,
     "prior_sign": lambda a: _swapped(a) if a.part.only_fisher else None,
     "swapped_priors": lambda a: None if a.part.only_fisher else _swapped(a),
-    "no_priors": lambda a: replace(a, source=a.source.with_priors("equal")),
+    "no_priors": lambda a: replace(a, model=a.model.with_priors("equal")),
     "no_factor": _no_factor,
     "higher_risk": lambda a: a,
     "underflow": lambda a: a,

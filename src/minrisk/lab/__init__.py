@@ -12,7 +12,7 @@ from minrisk.numerics import Array
 FOLDER = Path(__file__).parent
 
 
-def _cells(name: str) -> Array:
+def _read(name: str) -> Array:
     return np.loadtxt(FOLDER / name, dtype=str, delimiter=",", skiprows=1, encoding="utf-8")
 
 
@@ -28,22 +28,22 @@ def cell_loss() -> Loss:
 
 
 def cells() -> Array:
-    """The 24 unlabelled observations."""
-    return _cells("cells.csv").astype(float)
+    """The 24 unlabelled observations, as (24,)."""
+    return _read("cells.csv").astype(float)
 
 
 def labelled_cells() -> tuple[Array, Array]:
-    """26 normal and 9 abnormal values, and their labels."""
-    table = _cells("cells-labelled.csv")
+    """26 normal and 9 abnormal values and their labels, both as (35,)."""
+    table = _read("cells-labelled.csv")
     return table[:, 0].astype(float), table[:, 1]
 
 
 def fisher_samples() -> tuple[Array, Array]:
-    """Two classes of 36 points in three dimensions, and their labels 1 and 2."""
-    table = _cells("fisher-train.csv")
+    """Two classes of 36 points, as (72, 3), and their labels 1 and 2, as (72,)."""
+    table = _read("fisher-train.csv")
     return table[:, :3].astype(float), table[:, 3].astype(int)
 
 
 def fisher_queries() -> Array:
-    """The five points to classify."""
-    return _cells("fisher-query.csv").astype(float)
+    """The five points to classify, as (5, 3)."""
+    return _read("fisher-query.csv").astype(float)

@@ -10,15 +10,16 @@ from minrisk.messages import InputError, Message, one_of
 from minrisk.study.loading import load_study, named_files
 from minrisk.study.problem import Study
 
-_LAB = ("cells", "estimated", "likelihoods", "fisher")
-TEMPLATES = ("lab", *_LAB, "data")
+_PARTS = ("cells", "estimated", "likelihoods", "fisher")
+LABS = ("lab", *_PARTS)
+TEMPLATES = (*LABS, "data")
 
 
 def template(name: str) -> str:
     """The text of a study file, in the current language. "lab" has all four labs."""
     one_of(name, TEMPLATES, Message("The template"))
     folder = FOLDER / "studies" / language.current()
-    pieces = ("head", *(_LAB if name == "lab" else [name]))
+    pieces = ("head", *(_PARTS if name == "lab" else [name]))
     return "\n".join((folder / f"{piece}.toml").read_text(encoding="utf-8") for piece in pieces)
 
 
@@ -38,9 +39,9 @@ def write_template(name: str, path: Path) -> list[Path]:
     for target, content in files.items():
         if target not in written and read_bytes(target).split() != content.split():
             raise InputError(
-                "{target} exists, and is not the lab's.",
+                "{path} exists, and is not the lab's.",
                 "Use another folder with `output`.",
-                target=target,
+                path=target,
             )
     for target in written:
         write_bytes(target, files[target])
