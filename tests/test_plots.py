@@ -11,8 +11,10 @@ from scipy import stats
 
 import minrisk as mr
 from minrisk import lab, plots
+from minrisk.decision.policy import Policy
+from minrisk.decision.source import Source
 from minrisk.inputs.labels import encode
-from minrisk.inputs.matrix import training_rows
+from minrisk.inputs.matrix import Schema, training_rows
 
 # A missing glyph and a collapsed layout are both warnings.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -238,3 +240,40 @@ def test_bad_input_names_the_fix():
         plots.regions(lab.cell_model())
     with pytest.raises(mr.InputError, match="rising order"):
         plots.risks(lab.cell_model(), limits=(5, -5))
+
+
+class Logistic(Source):
+    """Log odds of b that equal the sum of the features, with no densities behind them."""
+
+    def __init__(self, size):
+        self.size = size
+
+    def exact(self, block):
+        return np.array([np.zeros(len(block)), block.sum(axis=1)])
+
+
+def logistic_model(size):
+    loss = mr.Loss.binary(positive="b", negative="a", miss=1, false_alarm=4)
+    return mr.BayesModel.of(Logistic(size), Schema(size), Policy(("a", "b"), np.full(2, 0.5), loss))
+
+
+@pytest.mark.parametrize("where", [{"x": [-4, 1, 4]}, {"limits": (-4, 4)}])
+def test_curves_need_no_densities_and_follow_the_models_own_rule(where):
+    model = logistic_model(1)
+    ax = plots.posteriors(model, **where, ax=plots.blank())
+    x, p = drawn(ax, "curve")[1].get_xydata().T
+    assert p == pytest.approx(1 / (1 + np.exp(-x)))
+    assert cuts(ax) == pytest.approx([np.log(4)])
+    tuned = model.with_threshold(-2, positive="b")
+    assert cuts(plots.risks(tuned, **where, ax=plots.blank())) == pytest.approx([-2])
+    with pytest.raises(mr.InputError, match="densities"):
+        plots.densities(model, **where, ax=plots.blank())
+
+
+def test_regions_need_no_densities_and_follow_the_models_own_rule():
+    model = logistic_model(2)
+    for rule, level in [(model, np.log(4)), (model.with_threshold(-2, positive="b"), -2)]:
+        ax = plots.regions(rule, [[-3, -3], [3, 3]], ax=plots.blank())
+        assert vertices(ax).sum(axis=1) == pytest.approx(level)
+    with pytest.raises(mr.InputError, match="Give rows"):
+        plots.regions(model, ax=plots.blank())

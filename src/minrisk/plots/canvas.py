@@ -2,6 +2,7 @@
 
 from io import BytesIO
 from pathlib import Path
+from types import UnionType
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from minrisk.files import PathLike, write_bytes
-from minrisk.messages import InputError, one_of
+from minrisk.messages import InputError, Message, one_of
 
 SIZE = (6.4, 3.7)
 DPI = 200
@@ -22,7 +23,16 @@ _METADATA: dict[str, dict[str, Any]] = {
 
 
 def blank(projection: str | None = None) -> Axes:
-    """An axes on a figure of its own that pyplot never sees, for scripts and servers."""
+    """An axes on a figure of its own that pyplot never sees, for scripts and servers.
+
+    Parameters
+    ----------
+    projection : "3d", optional
+
+    Returns
+    -------
+    Axes
+    """
     figure = Figure(figsize=SIZE, layout="compressed")
     FigureCanvasAgg(figure)
     return figure.add_subplot(projection=projection)
@@ -34,15 +44,13 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
         from matplotlib import pyplot
 
         return pyplot.figure(figsize=SIZE, layout="compressed").add_subplot(projection=projection)
-    if not isinstance(ax, Axes):
-        raise InputError("ax must be one matplotlib Axes, not a {kind}.", kind=type(ax).__name__)
+    need(ax, Axes, Message("one matplotlib Axes as `ax`"))
     if (ax.name == "3d") == (projection == "3d"):
         return ax
     figure, place = ax.figure, ax.get_subplotspec()
     if ax.has_data() or place is None:
-        kind = "3-D" if projection else "2-D"
         raise InputError(
-            "This figure is {kind}.", "Pass a {kind} axes, or an empty one.", kind=kind
+            "This figure is {d}-D.", "Pass a {d}-D axes, or an empty one.", d=3 if projection else 2
         )
     ax.remove()
     # The caller may still hand the old axes to `save`.
@@ -50,23 +58,31 @@ def axes(ax: Axes | None, projection: str | None = None) -> Axes:
     return figure.add_subplot(place, projection=projection)
 
 
-def need(result: object, kind: type, maker: str) -> None:
-    """Refuse to draw anything but what the function `maker` returns."""
-    if not isinstance(result, kind):
+def need(value: object, kind: type | UnionType, wanted: Message | str) -> None:
+    """Refuse a `value` of another type. What is `wanted` may be the function that makes one."""
+    if not isinstance(value, kind):
+        if not isinstance(wanted, Message):
+            wanted = Message("the result of {function}(...)", function=wanted)
+        given = type(value).__name__
         raise InputError(
-            "Give the result of minrisk.{maker}(...), not a {kind}.",
-            maker=maker,
-            kind=type(result).__name__,
+            "A {kind} cannot be used here.", "Give {wanted}.", kind=given, wanted=wanted
         )
 
 
 def render(ax_or_figure: Axes | Figure, format: str = "png") -> bytes:
-    """The whole figure as PNG (200 dpi), SVG or PDF."""
-    one_of(format, list(_METADATA), "The figure's format")
-    if not isinstance(ax_or_figure, Axes | Figure):
-        raise InputError(
-            "Give a matplotlib Axes or Figure, not a {kind}.", kind=type(ax_or_figure).__name__
-        )
+    """The whole figure as a file's content.
+
+    Parameters
+    ----------
+    ax_or_figure : Axes or Figure
+    format : "png" (200 dpi), "svg" or "pdf"
+
+    Returns
+    -------
+    bytes
+    """
+    one_of(format, _METADATA, Message("The figure's format"))
+    need(ax_or_figure, Axes | Figure, Message("a matplotlib Axes or Figure"))
     figure = ax_or_figure.get_figure(root=True)
     if figure is None:
         raise InputError("This axes was removed from its figure.", "Give the figure.")
@@ -76,5 +92,12 @@ def render(ax_or_figure: Axes | Figure, format: str = "png") -> bytes:
 
 
 def save(ax_or_figure: Axes | Figure, path: PathLike) -> None:
-    """Write the figure, whole or not at all. The extension (.png if none) gives the format."""
+    """Write the figure, whole or not at all.
+
+    Parameters
+    ----------
+    ax_or_figure : Axes or Figure
+    path : path
+        Its extension (.png if none) gives the format.
+    """
     write_bytes(path, render(ax_or_figure, Path(path).suffix[1:].lower() or "png"))

@@ -1,6 +1,6 @@
 """Densities, posteriors and risks of a model with one feature."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,15 @@ from matplotlib.ticker import MaxNLocator
 
 from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
+from minrisk.decision.regions import regions
+from minrisk.decision.scores import Scores
+from minrisk.decision.source import Source
 from minrisk.inputs.labels import Label, label_text
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
-from minrisk.messages import InputError
+from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
-from minrisk.numerics.logs import softmax
 from minrisk.plots import canvas, points, style
 from minrisk.plots.line import mark_decisions
 
@@ -32,8 +35,21 @@ def densities(
     limits: Limits = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each class's density, times its prior if `weighted`. Otherwise like `posteriors`."""
+    """Each class's density, with the rule's boundaries.
+
+    Parameters
+    ----------
+    model, x, loss, limits, ax
+        As in `posteriors`.
+    weighted : bool
+        Multiply each density by its prior.
+
+    Returns
+    -------
+    Axes
+    """
     chart = _Chart(model, x, loss, limits)
+    model.source.densities_for(Message("a figure of densities"))
     values = np.exp(chart.logs) * (model.priors if weighted else 1)
     form = "p(x | {0}) P({0})" if weighted else "p(x | {0})"
     names = [form.format(label_text(label)) for label in model.classes]
@@ -51,14 +67,26 @@ def posteriors(
     limits: Limits = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each class's posterior, with the exact boundaries of the rule under `loss`.
+    """Each class's posterior along one feature, with the rule's exact boundaries.
 
-    The samples `x` lie below the curves, marked by decision; a ring shows those that the
-    minimum-error rule decides otherwise. `limits` is the range of x to show.
+    Parameters
+    ----------
+    model : BayesModel
+    x : (n,) array, optional
+        Samples, marked by decision. A ring shows those that minimum error decides otherwise.
+    loss : Loss, optional
+        By default the model's own loss and tuned threshold decide.
+    limits : (low, high), optional
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
     """
     chart = _Chart(model, x, loss, limits)
+    values = chart.curves(Scores.posterior)
     names = [f"P({label_text(label)} | x)" for label in model.classes]
-    return chart.draw(ax, chart.posterior(), model.classes, names, tr("posterior probability"), 1)
+    return chart.draw(ax, values, model.classes, names, tr("posterior probability"), 1)
 
 
 def risks(
@@ -69,12 +97,21 @@ def risks(
     limits: Limits = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Each action's conditional risk; the lowest curve decides. Otherwise like `posteriors`."""
+    """Each action's conditional risk.
+
+    Parameters
+    ----------
+    model, x, loss, limits, ax
+        As in `posteriors`.
+
+    Returns
+    -------
+    Axes
+    """
     chart = _Chart(model, x, loss, limits)
     policy = model.policy(loss)
     names = [f"R({tr('reject') if a == REJECT else label_text(a)} | x)" for a in policy.actions]
-    values = chart.posterior() @ policy.costs.T
-    return chart.draw(ax, values, policy.actions, names, tr("conditional risk"))
+    return chart.draw(ax, chart.curves(Scores.risk), policy.actions, names, tr("conditional risk"))
 
 
 def _peak(grid: Array, values: Array) -> float:
@@ -87,12 +124,25 @@ def _peak(grid: Array, values: Array) -> float:
     return peak
 
 
+class _Within(Source):
+    """A source with no densities to say where its boundaries lie, searched between two `ends`."""
+
+    def __init__(self, source: Source, ends: Array) -> None:
+        self.source, self.ends, self.size = source, ends, source.size
+        self.discrete, self.silent_outside = source.discrete, source.silent_outside
+
+    def exact(self, block: Array) -> Array:
+        return self.source.exact(block)
+
+    def landmarks(self) -> Array:
+        return np.linspace(self.ends[0], self.ends[1], _GRID)
+
+
 class _Chart:
-    """A model's log densities along the range to be drawn."""
+    """A model's scores along the range to be drawn."""
 
     def __init__(self, model: BayesModel, x: Any, loss: Loss | None, limits: Limits) -> None:
-        if not isinstance(model, BayesModel):
-            raise InputError("model must be a BayesModel, not a {kind}.", kind=type(model).__name__)
+        canvas.need(model, BayesModel, Message("a BayesModel"))
         if model.schema.size != 1:
             raise InputError(
                 "Curves need one feature, and this model has {size}.",
@@ -100,11 +150,16 @@ class _Chart:
                 size=model.schema.size,
             )
         self.model, self.loss, self.rows = model, loss, points.table(model.schema, x)
-        self.discrete = model.source.discrete
-        self.intervals = model.regions(loss)
+        self.discrete, source = model.source.discrete, model.source
+        box = None if limits is None else points.checked_limits(limits, 1)
+        if not source.densities:
+            source = _Within(
+                source, (points.extent(self.rows, margin=0.3) if box is None else box)[0]
+            )
+        self.intervals = regions(source, model.policy(loss))
         self.cuts = np.array([part.low for part in self.intervals[1:]])
-        self.range = self._range() if limits is None else points.checked_limits(limits, 1)[0]
-        self.grid = self._grid()
+        self.range = self._range() if box is None else box[0]
+        self.grid = self._grid(source.landmarks())
         self.logs = model.log_likelihood(Encoded(self.grid[:, None], model.schema))
 
     def _range(self) -> Array:
@@ -115,23 +170,24 @@ class _Chart:
         near = self.cuts[(self.cuts > low) & (self.cuts < high), None]
         return points.extent(bulk, self.rows, near)[0]
 
-    def _grid(self) -> Array:
+    def _grid(self, landmarks: Array) -> Array:
         low, high = self.range
         grid = np.linspace(low, high, _GRID)
         if self.discrete:
             return np.unique(grid.round())
         # Landmarks catch a class too narrow for the even grid.
-        marks = np.concatenate([self.cuts, self.model.source.landmarks()])
+        marks = np.concatenate([self.cuts, landmarks])
         return np.union1d(grid, marks[(marks > low) & (marks < high)])
 
-    def posterior(self) -> Array:
-        """(m, K), with NaN where no class can occur."""
-        with np.errstate(divide="ignore", invalid="ignore"):
-            joint = np.minimum(self.logs, 1e300) + np.log(self.model.priors)
-        possible = np.isfinite(joint.max(axis=1))
-        values = np.full(joint.shape, np.nan)
-        if possible.any():
-            values[possible] = softmax(joint[possible].T).T
+    def curves(self, quantity: Callable[[Scores, Policy], Array]) -> Array:
+        """A `quantity` along the grid, with NaN at poles and where no class can occur."""
+        model = self.model
+        possible = np.isfinite(self.logs[:, model.priors > 0]).any(axis=1)
+        known = (possible | model.source.silent_outside) & (self.logs < np.inf).all(axis=1)
+        scores = model.scores(Encoded(self.grid[known, None], model.schema))
+        found = quantity(scores, model.policy(self.loss))
+        values = np.full((len(self.grid), found.shape[1]), np.nan)
+        values[known] = found
         return values
 
     def draw(

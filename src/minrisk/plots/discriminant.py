@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
+from minrisk.inputs.labels import encode
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
 from minrisk.messages import InputError
@@ -23,6 +24,19 @@ def fisher_scatter(
 
     Three features are seen along the separating plane. An empty 2-D `ax` is replaced by a 3-D
     one, which is returned.
+
+    Parameters
+    ----------
+    result : Fisher
+    X : (n, d) array or data frame
+    y : (n,) labels
+    queries : (m, d) array or data frame, optional
+        Rows to classify.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
     """
     rows, codes, asked = _inputs(result, X, y, queries)
     if (size := len(result.features)) not in (2, 3):
@@ -65,6 +79,15 @@ def projection(
     """Each class's histogram along Fisher's direction, with the thresholds.
 
     With two directions or more, it is a scatter on the first two.
+
+    Parameters
+    ----------
+    result, X, y, queries, ax
+        As in `fisher_scatter`.
+
+    Returns
+    -------
+    Axes
     """
     rows, codes, asked = _inputs(result, X, y, queries)
     along, asked_along = (
@@ -87,12 +110,9 @@ def projection(
 
 
 def _inputs(result: Fisher, X: Any, y: Any, queries: Any) -> tuple[Array, Array, Array]:
-    if not isinstance(result, Fisher):
-        raise InputError(
-            "result must come from minrisk.fisher, not be a {kind}.", kind=type(result).__name__
-        )
+    canvas.need(result, Fisher, "minrisk.fisher")
     rows, asked = (points.table(result.statistics.schema, part) for part in (X, queries))
-    return rows, points.class_codes(y, len(rows), result.classes), asked
+    return rows, encode(y, len(rows)).codes_in(result.classes), asked
 
 
 def _direction_name(result: Fisher, j: int) -> str:
@@ -118,8 +138,7 @@ def _queries(ax: Axes, result: Fisher, asked: Array, places: Array) -> list[Entr
     if not len(asked):
         return []
     chosen = points.decided(result.model, asked, None)
-    looks = style.styles(result.classes, result.classes)
-    return points.queried(ax, places, chosen, result.classes, looks)
+    return points.queried(ax, places, chosen, result.classes, style.of_classes(result.classes))
 
 
 def _histograms(

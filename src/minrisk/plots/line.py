@@ -42,10 +42,8 @@ def mark_decisions(
         ax.axvspan(max(low, left), min(high, right), color=tint, linewidth=0, zorder=0)
 
     scores, policy = model.scores(Encoded(rows, model.schema)), model.policy(loss)
-    chosen, flipped = (
-        scores.choose(policy),
-        np.isin(np.arange(len(rows)), scores.flips(policy).rows),
-    )
+    chosen, flipped = scores.choose(policy), np.zeros(len(rows), dtype=bool)
+    flipped[scores.flips(policy).rows] = True
     inside = np.where((rows >= left) & (rows <= right), rows, np.nan)
     keep = points.thinned(inside, 2 * chosen + flipped)
     used, lanes = np.unique(chosen[keep], return_inverse=True)

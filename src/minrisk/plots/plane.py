@@ -8,11 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from minrisk.decision.loss import Loss, gains
-from minrisk.decision.model import BayesModel
-from minrisk.inputs.labels import find
+from minrisk.decision.model import BayesModel, bayes_model
+from minrisk.decision.scores import Scores
+from minrisk.inputs.labels import encode, find
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
-from minrisk.messages import InputError, listed
+from minrisk.messages import InputError, Message, listed
 from minrisk.methods.fisher import Fisher
 from minrisk.numerics import Array
 from minrisk.plots import canvas, points, style
@@ -38,27 +39,32 @@ def regions(
     ----------
     rules : rule, or mapping of name to rule
         A rule is a `BayesModel`, a result of `fisher`, or a pair of one and a `Loss`.
-    X, y : optional
+    X, y : (n, 2) array or data frame, and (n,) labels, optional
         Rows, marked by their class, or by the first rule's decision if `y` is left out.
     loss : Loss, optional
-        For the rules that bring none.
-    queries : optional
+        For the rules that are not paired with one. By default each model's own.
+    queries : (m, 2) array or data frame, optional
         Rows to classify by the first rule.
     limits : ((left, right), (bottom, top)), optional
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
     """
     named = rules if isinstance(rules, Mapping) else {tr("decision boundary"): rules}
     if not named:
-        raise InputError("rules is empty.", "Give a model, or a mapping of names to models.")
+        raise InputError("`rules` is empty.", "Give a model, or a mapping of names to models.")
     pairs = [_rule(rule, loss) for rule in named.values()]
     model, loss = pairs[0]
     rows, asked = points.table(model.schema, X), points.table(model.schema, queries)
-    codes = None if y is None else points.class_codes(y, len(rows), model.classes)
+    codes = None if y is None else encode(y, len(rows)).codes_in(model.classes)
     if limits is None:
         box = points.extent(rows if len(rows) > 2 else points.bulk(model), rows, asked)
     else:
         box = points.checked_limits(limits, 2)
     mesh = np.array(np.meshgrid(*np.linspace(box[:, 0], box[:, 1], _GRID).T))
-    fields = [_log_regrets(m, costs, _ordered(mesh, model, m)) for m, costs in pairs]
+    maps = [_decision_map(m, costs, _ordered(mesh, model, m)) for m, costs in pairs]
 
     ax = canvas.axes(ax)
     actions = model.policy(loss).actions
@@ -70,16 +76,17 @@ def regions(
         for a, look in enumerate(looks):
             ax.plot(*rows[keep[chosen[keep] == a]].T, **look.points(), gid="samples")
         entries += points.shown_note(len(keep), len(rows))
-    for a in np.unique(fields[0].argmin(axis=0)):
+    best, field = maps[0]
+    for a in np.unique(best):
         # In grey, a region with no markers of its own is known by its hatching.
         hatched = not len(rows) or find(actions[a], model.classes) is None
-        handle = [_shade(ax, mesh, fields[0], a, looks[a], hatched)]
+        handle = [_shade(ax, mesh, field, a, looks[a], hatched)]
         marker = [style.key(**looks[a].points())] if codes is None and len(rows) else []
         entries.append(((*handle, *marker), style.decision_text(actions[a])))
-    for i, (name, field) in enumerate(zip(named, fields, strict=True)):
+    for i, (name, (best, field)) in enumerate(zip(named, maps, strict=True)):
         dash = style.nth(i).dash
         colour = style.INK if i < len(style.DASHES) else style.nth(i).colour
-        for a, b in _neighbours(field.argmin(axis=0)):
+        for a, b in _neighbours(best):
             # Each pair once: a dashed line drawn from both sides would fill its own gaps.
             gap = np.ma.masked_where(
                 np.minimum(field[a], field[b]) > field.min(axis=0), field[a] - field[b]
@@ -95,13 +102,9 @@ def regions(
 def _rule(rule: Any, loss: Loss | None) -> tuple[BayesModel, Loss | None]:
     if isinstance(rule, tuple) and len(rule) == 2:
         rule, loss = rule
-    model = rule.model if isinstance(rule, Fisher) else rule
-    if not isinstance(model, BayesModel):
-        raise InputError(
-            "A rule must be a model, a Fisher result or a (rule, loss) pair, not a {kind}.",
-            "Give several rules as a mapping of name to rule.",
-            kind=type(rule).__name__,
-        )
+    wanted = Message("a model, a Fisher result, a (rule, loss) pair, or a mapping of names to them")
+    canvas.need(rule, BayesModel | Fisher, wanted)
+    model = bayes_model(rule)
     if model.schema.size != 2 or model.schema.categories or model.source.discrete:
         raise InputError(
             "Regions need two continuous features, and this model has {features}.",
@@ -118,22 +121,23 @@ def _ordered(mesh: Array, first: BayesModel, model: BayesModel) -> Array:
         return mesh
     if ours[::-1] != theirs:
         raise InputError(
-            "One rule has features {ours} and another {theirs}.",
+            "One rule has features {first} and another {second}.",
             "Fit all on the same columns.",
-            ours=listed(ours),
-            theirs=listed(theirs),
+            first=listed(ours),
+            second=listed(theirs),
         )
     return mesh[::-1]
 
 
-def _log_regrets(model: BayesModel, loss: Loss | None, mesh: Array) -> Array:
-    """(A, rows, columns), least for the action taken.
+def _decision_map(model: BayesModel, loss: Loss | None, mesh: Array) -> tuple[Array, Array]:
+    """The action at each point, and (A, rows, columns) log regrets to draw contours through.
 
     Risks saturate within a cell of the mesh. Their logs do not, so contours come out smooth.
     """
     policy = model.policy(loss)
     logs = model.log_likelihood(Encoded(mesh.reshape(2, -1).T, model.schema)).T
-    joint = np.clip(logs, -_FAR, _FAR) + np.maximum(policy.bias, -_FAR)
+    scores = Scores(np.clip(logs, -_FAR, _FAR))
+    joint = scores.logs + np.maximum(policy.bias, -_FAR)
     if policy.loss is None or policy.cut:
         field = np.full((len(policy.actions), joint.shape[1]), 3 * _FAR)
         field[policy.suited] = -joint
@@ -141,7 +145,8 @@ def _log_regrets(model: BayesModel, loss: Loss | None, mesh: Array) -> Array:
         with np.errstate(divide="ignore"):
             regrets = np.log(-gains(policy.costs))
         field = np.array([np.logaddexp.reduce(joint + row[:, None]) for row in regrets])
-    return np.maximum(field, -3 * _FAR).reshape(-1, *mesh.shape[1:])
+    shape = mesh.shape[1:]
+    return scores.choose(policy).reshape(shape), np.maximum(field, -3 * _FAR).reshape(-1, *shape)
 
 
 def _neighbours(best: Array) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from matplotlib.patheffects import withStroke
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.inputs.labels import Label, encode
+from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.values import finite_array
 from minrisk.language import tr
@@ -29,11 +29,6 @@ def table(schema: Schema, X: Any) -> Array:
     rows = schema.rows(X)
     schema.refuse_infinity(rows)
     return np.asarray(rows[:], dtype=np.float64)
-
-
-def class_codes(y: Any, n: int, classes: Sequence[Label]) -> Array:
-    """Each row's position in `classes`."""
-    return encode(y, n).codes_in(classes)
 
 
 def decided(model: BayesModel, rows: Array, loss: Loss | None) -> Array:
@@ -91,8 +86,8 @@ def queried(
 
 
 def bulk(model: BayesModel) -> Array:
-    """Rows that span nearly all of every class."""
-    spans = []
+    """Rows that span nearly all of every class; none if the model has no densities."""
+    spans = [np.empty((0, model.schema.size))]
     for density in model.source.densities:
         try:
             uniform = np.random.default_rng(0).random((4000, density.draws))
@@ -127,7 +122,10 @@ def checked_limits(limits: Any, size: int) -> Array:
     if box.shape != (size, 2) or (box[:, 0] >= box[:, 1]).any():
         form = "(low, high)" if size == 1 else "((left, right), (bottom, top))"
         raise InputError(
-            "limits must be {form} in rising order, not {limits!r}.", form=form, limits=limits
+            "`limits` cannot be {limits!r}.",
+            "Give {form} in rising order.",
+            form=form,
+            limits=limits,
         )
     return box
 
