@@ -8,6 +8,7 @@ weight the held-out and training errors; test rows are averaged as they come.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -18,6 +19,8 @@ from commands import run
 
 import minrisk as mr
 from minrisk.estimators import BayesClassifier, FisherDiscriminant, loss_scorer
+from minrisk.explore.session import Session
+from minrisk.explore.sources import Choices
 
 GAUSSIAN = ["qda", "lda", "naive", "fisher"]
 K_FOLD = ["t", "predictive", "mixture"]
@@ -254,6 +257,23 @@ def study(p):
     }
 
 
+def page(p):
+    session, files = Session(), {"train.csv": Path("train.csv").read_bytes()}
+    Choices(files, density=p.density).load(session)
+    settings, costs = session.settings, p.costs or problems.zero_one(p.classes)
+    settings.priors = p.priors and [p.priors[c] for c in session.names]
+    settings.costs = [[costs[action][c] for c in session.names] for action in session.names]
+    if "reject" in costs:
+        settings.rejecting, settings.reject_cost = True, costs["reject"]["good"]
+    Path("model.json").write_bytes(session.model_file())
+    model = mr.load("model.json")
+    return {
+        "posterior": model.posterior(p.test[0]),
+        "decisions": model.decide(p.test[0]),
+        **named("held-out", measures(session.frame().outcome)),
+    }
+
+
 @dataclass(frozen=True)
 class Interface:
     answers: Callable
@@ -271,6 +291,8 @@ INTERFACES = [
     Interface(on_dask, takes=lambda p: p.is_gaussian),
     # A study also samples each rule's exact risk, which takes seconds for these two.
     Interface(study, takes=lambda p: p.density not in ("t", "mixture")),
+    # The page's actions are the classes and reject, and it offers densities only.
+    Interface(page, takes=lambda p: p.loss_name != "scrap" and p.density != "fisher"),
 ]
 
 

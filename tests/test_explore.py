@@ -1,15 +1,22 @@
 import os
+import tomllib
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import docx
 import numpy as np
+import problems
 import pytest
 from browsing import CHROMIUM, browser, opened, served
 from commands import run
 from playwright.sync_api import expect
 
 import minrisk as mr
+from minrisk import language
+from minrisk.explore.session import Session
+from minrisk.explore.sources import Choices
+from minrisk.explore.widgets import page_text
+from minrisk.messages import Message
 
 expect.set_options(timeout=60_000)
 
@@ -126,7 +133,7 @@ def test_a_gbk_file_and_its_downloads(page, tmp_path):
     [solved] = run("report", download(page, "Study file", tmp_path), "--json").json["parts"]
     assert solved["minimum_risk"]["held_out"]["mean_loss"] == pytest.approx(cost)
     decided = mr.fit(X, Y, priors=priors).decide(X, loss).tolist()
-    assert mr.load(download(page, "Model", tmp_path)).decide(X, loss).tolist() == decided
+    assert mr.load(download(page, "Model", tmp_path)).decide(X).tolist() == decided
     assert (
         mr.io.read_table(download(page, "Decisions", tmp_path)).frame["decision"].to_list()
         == decided
@@ -234,7 +241,7 @@ def test_a_change_made_during_a_download_is_not_lost(page):
 def test_a_new_file_forgets_the_last_ones_sheet(page):
     upload(page, "first.csv", ROWS.encode())
     page.get_by_label("Sheet or arrays").fill("2")
-    expect(page.get_by_role("alert").filter(has_text="menus below")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="“Sheet or arrays”")).to_be_visible()
     upload(page, "second.csv", ROWS.encode())
     expect(part(page, "understood")).to_contain_text("second.csv")
 
@@ -244,3 +251,77 @@ def test_the_decisions_fit_on_a_small_projector(page):
     expect(part(page, "rows").get_by_text("Minimum risk")).to_be_visible()
     table = part(page, "rows").locator(".q-table__middle")
     assert table.evaluate("box => box.scrollWidth - box.clientWidth") == 0
+
+
+def session_on(path, X, y, density="qda"):
+    problems.write_rows(path, X, y)
+    Choices({path.name: path.read_bytes()}, density=density).load(session := Session())
+    return session
+
+
+def test_priors_that_were_not_set_are_estimated_in_each_fold(tmp_path):
+    X, y = problems.draw(4, good=14, bad=9)
+    estimated, fixed = (
+        (problems.decisions(P, problems.zero_one(["bad", "good"])) != y).sum()
+        for priors in (None, {"good": 14 / 23, "bad": 9 / 23})
+        for P in [problems.held_out_posterior(X, y, "qda", priors)]
+    )
+    assert estimated != fixed
+    session = session_on(tmp_path / "d.csv", X, y)
+    printed = run("evaluate", tmp_path / "d.csv", "--json").json
+    assert session.frame().outcome.errors == estimated
+    assert session.frame().outcome.confusion.tolist() == printed["confusion"]
+    assert "priors" not in tomllib.loads(session.study_file().decode())["part"][0]
+    session.set_prior(0, 9 / 23)
+    assert session.frame().outcome.errors == fixed
+
+
+def test_the_page_its_model_and_its_report_choose_one_density(tmp_path):
+    X, y = problems.draw(4, good=30, bad=20)
+    session, chosen = session_on(tmp_path / "d.csv", X, y, "auto"), []
+    for priors, miss in [(None, 1), (None, 12), ({"bad": 0.03, "good": 0.97}, 12)]:
+        session.settings.costs[1][0] = miss
+        if priors:
+            session.set_prior(0, priors["bad"])
+        loss = mr.Loss.binary(positive="bad", negative="good", miss=miss, false_alarm=1)
+        chosen.append(mr.fit(X, y, "auto", priors=priors, loss=loss).training.density)
+        (tmp_path / "m.json").write_bytes(session.model_file())
+        (tmp_path / "s.toml").write_bytes(session.study_file())
+        [solved] = run("report", tmp_path / "s.toml", "--json").json["parts"]
+        assert mr.load(tmp_path / "m.json").training.density == chosen[-1]
+        assert session.problem.model.training.density == solved["model"]["density"] == chosen[-1]
+        held_out = solved["minimum_risk"]["held_out"]
+        assert session.frame().outcome.confusion.tolist() == held_out["confusion"]
+    assert chosen[0] != chosen[1] != chosen[2]
+
+
+def test_a_new_cost_makes_auto_choose_again(page):
+    X, y = problems.draw(4, good=30, bad=20)
+    upload(page, "d.csv", X.assign(kind=y).to_csv(index=False).encode())
+    page.get_by_role("combobox", name="Density").click()
+    page.get_by_role("option", name="auto").click()
+    expect(part(page, "understood")).to_contain_text("chose the density")
+    for miss in (12, 1):
+        field(page, "Missing bad").fill(str(miss))
+        loss = mr.Loss.binary(positive="bad", negative="good", miss=miss, false_alarm=1)
+        chosen = mr.fit(X, y, "auto", loss=loss).training.density
+        expect(part(page, "understood")).to_contain_text(f"chose the density '{chosen}'")
+
+
+@pytest.mark.parametrize("actions", [["reject", "good", "bad"], ["good", "bad", "reject"]])
+def test_the_roc_point_holds_for_any_order_of_actions(tmp_path, actions):
+    X, y = problems.draw(1, good=30, bad=20)
+    rows = problems.zero_one(["bad", "good"]) | {"reject": {"bad": 0.3, "good": 0.3}}
+    costs = {action: rows[action] for action in actions}
+    alarms = np.array(problems.decisions(problems.held_out_posterior(X, y), costs)) == "bad"
+    frame = session_on(tmp_path / "d.csv", X, y).live.frame(None, mr.Loss(decide=costs), 0)
+    assert frame.point == pytest.approx([alarms[y == "good"].mean(), alarms[y == "bad"].mean()])
+
+
+def test_a_fix_names_a_control_or_else_the_command_line():
+    with pytest.raises(mr.InputError) as caught:
+        Choices({"d.csv": b"x,class\n1,F\n2,f\n3,M\n4,M\n5,F\n6,f\n"}).load(Session())
+    assert "“Letter case → F and f are one class”" in page_text(caught.value.message)
+    with language.using("zh"):
+        assert "“大小写 → F 与 f 是同一类”" in page_text(caught.value.message)
+    assert page_text(Message("`header=False`")) == "--no-header (an option of the command line)"

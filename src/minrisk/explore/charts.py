@@ -1,14 +1,21 @@
-"""Records as ECharts options."""
+"""Frames as ECharts options."""
 
 import json
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
+from minrisk.decision.policy import Policy
+from minrisk.decision.regions import Region
+from minrisk.explore.geometry import Line, Plane, Projection
+from minrisk.explore.live import Curve, Frame
+from minrisk.inputs.labels import texts
 from minrisk.language import tr
+from minrisk.numerics import Array
 from minrisk.plots.style import COLOURS, INK
 
-Options = dict[str, Any]
+ChartSpec = dict[str, Any]
 
 _SYMBOLS = ("circle", "triangle", "rect", "diamond", "pin", "arrow")
 _DASHES = ("solid", [8, 4], [8, 3, 2, 3], [2, 3])
@@ -16,163 +23,132 @@ _GREY, _ACCENT = "#666666", "#D55E00"
 _TEXT = {"fontSize": 14, "color": INK}
 
 
-def colour(k: int, classes: int) -> str:
+def _colour(k: int, classes: int) -> str:
     """The colour of a class, as in the figures; reject is grey."""
     return COLOURS[k % len(COLOURS)] if k < classes else _GREY
 
 
 def _chart(
-    titles: Sequence[str], limits: Sequence[Sequence[float | None]], series: list[Options]
-) -> Options:
-    axes = [
-        {
-            "type": "value",
-            "name": title,
-            "nameLocation": "middle",
-            "nameGap": gap,
-            "nameTextStyle": _TEXT,
-            "axisLabel": _TEXT,
-            "axisLine": {"onZero": False, "show": True},
-            "splitLine": {"show": False},
-            "min": low,
-            "max": high,
-        }
+    titles: Sequence[str], limits: Sequence[Sequence[float | None]], series: list[ChartSpec]
+) -> ChartSpec:
+    look = {"type": "value", "nameLocation": "middle", "nameTextStyle": _TEXT, "axisLabel": _TEXT}
+    look |= {"axisLine": {"onZero": False, "show": True}, "splitLine": {"show": False}}
+    x, y = (
+        {"name": title, "nameGap": gap, "min": low, "max": high, **look}
         for title, (low, high), gap in zip(titles, limits, (28, 48), strict=True)
-    ]
+    )
     legend = {"type": "scroll", "top": 0, "textStyle": _TEXT, "selectedMode": False}
     legend |= {"itemWidth": 26, "itemHeight": 12}
-    frame = {"left": 68, "right": 18, "top": 52, "bottom": 48}
+    layout = {"legend": legend, "grid": {"left": 68, "right": 18, "top": 52, "bottom": 48}}
     quiet = [{"silent": True, "emphasis": {"disabled": True}} | each for each in series]
-    return {
-        "animation": False,
-        "legend": legend,
-        "grid": frame,
-        "xAxis": axes[0],
-        "yAxis": axes[1],
-        "series": quiet,
-    }
+    return {"animation": False, "xAxis": x, "yAxis": y, "series": quiet, **layout}
 
 
 def _line(
     name: str | None, points: Any, ink: str, dash: Any = "solid", width: float = 2.5
-) -> Options:
+) -> ChartSpec:
     look = {"lineStyle": {"width": width, "type": dash}, "color": ink, "symbol": "none"}
     look["itemStyle"] = {"opacity": 0}  # Or the legend hides the dashes under a dot.
     return {"type": "line", "name": name, "data": points, **look}
 
 
-def _dots(name: str | None, points: Any, ink: str, k: int, size: int = 10) -> Options:
+def _dots(name: str | None, points: Array, ink: str, k: int, size: int = 10) -> ChartSpec:
     look = {"color": ink, "symbol": _SYMBOLS[k % len(_SYMBOLS)], "symbolSize": size}
-    return {"type": "scatter", "name": name, "data": points, "itemStyle": {"opacity": 0.9}, **look}
+    whole = points[~np.isnan(points).any(axis=1)].tolist()
+    return {"type": "scatter", "name": name, "data": whole, "itemStyle": {"opacity": 0.9}, **look}
 
 
-def _rings(points: Any) -> Options:
-    ring = {
-        "itemStyle": {"color": "transparent", "borderColor": INK, "borderWidth": 2, "opacity": 1}
-    }
-    return _dots(None, points, INK, 0, 20) | ring
+def _rings(points: Array) -> ChartSpec:
+    ring = {"color": "transparent", "borderColor": INK, "borderWidth": 2, "opacity": 1}
+    return _dots(None, points, INK, 0, 20) | {"itemStyle": ring}
 
 
-def _regions(regions: list[Record], limits: Sequence[float], frame: Record) -> Options:
+def _regions(regions: list[Region], limits: Sequence[float], policy: Policy) -> ChartSpec:
     """Tinted decision intervals, and their boundaries with values."""
-    low, high = limits
-    seen = [r for r in regions if r["high"] > low and r["low"] < high]
-    areas = [
-        [
-            {
-                "xAxis": max(r["low"], low),
-                "itemStyle": {
-                    "color": colour(frame["actions"].index(r["action"]), len(frame["classes"])),
-                    "opacity": 0.13,
-                },
-            },
-            {"xAxis": min(r["high"], high)},
-        ]
-        for r in seen
-    ]
-    cuts = [{"xAxis": r["low"], "label": {"formatter": f"{r['low']:.4g}"}} for r in seen[1:]]
+    (low, high), actions, areas = limits, texts(policy.actions), []
+    seen = [r for r in regions if r.high > low and r.low < high]
+    for r in seen:
+        tint = {"color": _colour(actions.index(r.action), len(policy.classes)), "opacity": 0.13}
+        areas.append([{"xAxis": max(r.low, low), "itemStyle": tint}, {"xAxis": min(r.high, high)}])
+    cuts = [{"xAxis": r.low, "label": {"formatter": f"{r.low:.4g}"}} for r in seen[1:]]
     look = {"symbol": "none", "precision": 12, "lineStyle": {"color": INK, "type": "solid"}}
-    label = {"show": len(cuts) <= 6, **_TEXT}
-    return _line(None, [], INK) | {
-        "markArea": {"data": areas},
-        "markLine": {"data": cuts, "label": label, **look},
-    }
+    lines = {"data": cuts, "label": {"show": len(cuts) <= 6, **_TEXT}, **look}
+    return _line(None, [], INK) | {"markArea": {"data": areas}, "markLine": lines}
 
 
-def curves(frame: Record, key: str) -> Options:
-    """The "densities", "posteriors" or "risks" of one feature, with the samples along the axis."""
-    line, rows, K = frame["line"], frame["rows"], len(frame["classes"])
-    names = frame["actions" if key == "risks" else "classes"]
-    series = [_regions(line["regions"], line["limits"], frame)]
-    for k, (name, values) in enumerate(zip(names, line[key], strict=True)):
-        points = [[x, float(f"{y:.4g}")] for x, y in zip(line["x"], values, strict=True)]
-        series.append(_line(name, points, colour(k, K), _DASHES[k % len(_DASHES)]))
-    floor = min(0, *map(min, line[key]))
-    marks = [
-        (x, a, flip)
-        for x, a, flip in zip(rows["x"], rows["decision"], rows["flips"], strict=True)
-        if not math.isnan(x)
-    ]
-    for a in range(len(frame["actions"])):
-        series.append(
-            _dots(None, [[x, floor] for x, action, _ in marks if action == a], colour(a, K), a)
-        )
-    series.append(_rings([[x, floor] for x, _, flip in marks if flip]))
-    return _chart(
-        [line["name"], ""], [line["limits"], (floor, 1 if key == "posteriors" else None)], series
-    )
+def figures(frame: Frame) -> Iterator[tuple[str, str, ChartSpec]]:
+    """The name, title and options of each figure."""
+    policy = frame.policy
+    if line := frame.line:
+        densities = _curves(frame, line, policy.classes, line.densities)
+        yield "densities", tr("Class-conditional densities"), densities
+        posteriors = _curves(frame, line, policy.classes, line.scores.posterior(policy).T, 1)
+        yield "posteriors", tr("Posteriors"), posteriors
+        risks = _curves(frame, line, policy.actions, line.scores.risk(policy).T)
+        yield "risks", tr("Conditional risks"), risks
+    if plane := frame.plane:
+        alone = tr("Decision regions, fitted on these two features alone")
+        yield "plane", tr("Decision regions") if plane.whole else alone, _plane(frame, plane)
+    if frame.projection:
+        yield "projection", tr("Fisher's projection"), _projection(frame.projection, policy)
+    if frame.curve and frame.point is not None:
+        yield "roc", tr("ROC curve"), _roc(frame.curve, frame.point)
 
 
-def roc(frame: Record) -> Options:
-    """The ROC curve. Its second series holds the points that can be picked."""
-    curve = frame["roc"]
-    corners = _dots(tr("click to choose"), [c[:2] for c in curve["corners"]], COLOURS[0], 0, 11)
+def _curves(
+    frame: Frame, line: Line, names: Sequence[object], values: Array, top: float | None = None
+) -> ChartSpec:
+    """Curves over one feature, with the samples along the axis."""
+    policy, rows, K = frame.policy, frame.rows, len(frame.policy.classes)
+    series = [_regions(frame.regions or line.regions(policy), line.limits, policy)]
+    for k, (name, heights) in enumerate(zip(texts(names), values.tolist(), strict=True)):
+        # Four digits are all that a screen shows, and halve what is sent.
+        points = [[x, float(f"{y:.4g}")] for x, y in zip(line.x.tolist(), heights, strict=True)]
+        series.append(_line(name, points, _colour(k, K), _DASHES[k % len(_DASHES)]))
+    marks = np.column_stack([rows.X, np.zeros(len(rows.X))])
+    for a in range(len(policy.actions)):
+        series.append(_dots(None, marks[rows.decision == a], _colour(a, K), a))
+    return _chart([line.name, ""], [line.limits, (0, top)], [*series, _rings(marks[rows.flipped])])
+
+
+def _roc(curve: Curve, point: Array) -> ChartSpec:
+    """The second series holds the points that can be picked."""
+    corners = _dots(tr("click to choose"), curve.corners[:, :2], COLOURS[0], 0, 11)
     series = [
-        _line(None, curve["path"], COLOURS[0]),
+        _line(None, curve.path.tolist(), COLOURS[0]),
         corners | {"silent": False, "emphasis": {"scale": 1.6}, "cursor": "pointer"},
         _line(None, [[0, 0], [1, 1]], _GREY, "dotted", 1),
-        _dots(tr("present rule"), [curve["point"]], _ACCENT, 3, 20) | {"z": 5},
+        _dots(tr("present rule"), point[None], _ACCENT, 3, 20) | {"z": 5},
     ]
     return _chart([tr("False-alarm rate"), tr("Detection rate")], [(0, 1), (0, 1)], series)
 
 
-def plane(frame: Record) -> Options:
+def _plane(frame: Frame, plane: Plane) -> ChartSpec:
     """Two features: Bayes' regions, both boundaries, and the samples by true class."""
-    drawn, K, series = frame["plane"], len(frame["classes"]), []
-    for a, polygons in enumerate(drawn["areas"]):
+    policy, K, series = frame.policy, len(frame.policy.classes), []
+    corner = [low for low, _ in plane.limits]
+    for a, polygons in enumerate(plane.outlines(plane.bayes, policy, filled=True)):
         # Only numbers and a colour of our own go into this function.
-        style = json.dumps({"fill": colour(a, K), "opacity": 0.15})
+        style = json.dumps({"fill": _colour(a, K), "opacity": 0.15})
         shape = f"{{type: 'polygon', style: {style}, shape: {{points: p.map(api.coord)}}}}"
         shapes = f"{json.dumps(polygons)}.map(p => ({shape}))"
         render = f"(_, api) => ({{type: 'group', $mergeChildren: false, children: {shapes}}})"
-        series.append(
-            {
-                "type": "custom",
-                ":renderItem": render,
-                "data": [[ends[0] for ends in drawn["limits"]]],
-                "z": 1,
-            }
-        )
-    points = [
-        (p, k, flip)
-        for p, k, flip in zip(drawn["points"], drawn["truth"], frame["rows"]["flips"], strict=True)
-        if not math.isnan(sum(p))
-    ]
-    for k, name in enumerate(frame["classes"]):
-        series.append(_dots(name, [p for p, truth, _ in points if truth == k], colour(k, K), k, 8))
-    series.append(_rings([p for p, _, flip in points if flip]))
-    for key, name, dash in (("bayes", tr("Bayes"), "solid"), ("fisher", "Fisher", [8, 4])):
-        joined = [point for line in drawn[key] for point in (*line, [None, None])]
+        series.append({"type": "custom", ":renderItem": render, "data": [corner], "z": 1})
+    for k, name in enumerate(texts(policy.classes)):
+        series.append(_dots(name, plane.points[plane.truth == k], _colour(k, K), k, 8))
+    series.append(_rings(plane.points[frame.rows.flipped]))
+    for name, scores, dash in (tr("Bayes"), plane.bayes, "solid"), ("Fisher", plane.fisher, [8, 4]):
+        around = plane.outlines(scores, policy, filled=False)[:-1]
+        joined = [point for lines in around for line in lines for point in (*line, [None, None])]
         series.append(_line(f"{name} ", joined, INK, dash, 2))
-    return _chart(drawn["names"], drawn["limits"], series)
+    return _chart(plane.names, plane.limits, series)
 
 
-def projection(frame: Record) -> Options:
+def _projection(along: Projection, policy: Policy) -> ChartSpec:
     """The histograms along Fisher's direction, with its thresholds."""
-    drawn, K = frame["projection"], len(frame["classes"])
-    series = [_regions(drawn["regions"], drawn["limits"], frame)]
-    for k, (name, counts) in enumerate(zip(frame["classes"], drawn["counts"], strict=True)):
-        steps = [list(pair) for pair in zip(drawn["edges"], [*counts, 0], strict=True)]
+    series, K = [_regions(along.regions(policy), along.limits, policy)], len(policy.classes)
+    for k, (name, counts) in enumerate(zip(texts(policy.classes), along.counts, strict=True)):
+        steps = np.column_stack([along.edges, [*counts, 0]]).tolist()
         look = {"step": "end", "areaStyle": {"opacity": 0.25}}
-        series.append(_line(name, steps, colour(k, K), _DASHES[k % len(_DASHES)], 2) | look)
-    return _chart([tr("Projection y"), tr("Rows")], [drawn["limits"], (0, None)], series)
+        series.append(_line(name, steps, _colour(k, K), _DASHES[k % len(_DASHES)], 2) | look)
+    return _chart([tr("Projection y"), tr("Rows")], [along.limits, (0, None)], series)

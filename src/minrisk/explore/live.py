@@ -1,136 +1,133 @@
-"""A part scored once, so that each new pair of priors and loss is quick to show."""
+"""A problem scored once, so that each new pair of priors and loss is quick to show."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from minrisk.commands.arguments import method_of
 from minrisk.decision.loss import Loss
-from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy, TunedCut
+from minrisk.decision.regions import Region
+from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
-from minrisk.evaluation.validation import hold_out
-from minrisk.explore.live_maps import Line, Plane, Projection
-from minrisk.inputs.labels import Label, texts
+from minrisk.explore.geometry import Line, Plane, Projection
+from minrisk.inputs.labels import Priors
+from minrisk.methods.registry import METHODS
 from minrisk.numerics import Array
-from minrisk.numerics.logs import softmax
 from minrisk.study.problem import Problem
+from minrisk.study.run import held_out_rows
+from minrisk.study.summaries import RuleSummary
 
 MOST_SHOWN = 400
-
 # Exact intervals sum over every row that such a density keeps.
 _MOST_KEPT_ROWS = 300
 
 
+@dataclass(frozen=True)
+class ShownRows:
+    """The rows that are drawn, with decisions as indices. `flips` of all `total` rows flip."""
+
+    numbers: Array
+    X: Array
+    posterior: Array
+    minimum_error: Array
+    decision: Array
+    flipped: Array
+    flips: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A ROC `path`, and `corners` to pick: two rates and the log likelihood ratio of each."""
+
+    path: Array
+    corners: Array
+
+
+@dataclass(frozen=True)
+class Frame:
+    """All that the page draws. `point` is the rule's place on the ROC `curve`."""
+
+    policy: Policy
+    rule: list[str]
+    regions: list[Region] | None
+    outcome: Evaluation | BayesRisk
+    rows: ShownRows
+    curve: Curve | None
+    point: Array | None
+    line: Line | None
+    plane: Plane | None
+    projection: Projection | None
+
+
 class Live:
-    """Fits and scores in the constructor; `frame` only weighs what is already there."""
+    """Holds out and scores in the constructor; `frame` only weighs what is already there."""
 
-    def __init__(self, part: Problem) -> None:
-        assert isinstance(part.model, BayesModel)
-        self.model = model = part.model.with_priors("equal")
-        self.sample, self.held = part.sample, None
-        if part.sample:
-            self.held = hold_out(part.sample, replace(part.learners[0], priors="equal"))
-        rows = part.sample.X if part.sample else part.rows
-        everything = np.empty((0, model.schema.size)) if rows is None else rows.array()
-        self.total = len(everything)
-        self.shown = np.sort(np.random.default_rng(1).permutation(self.total)[:MOST_SHOWN])
-        self.X = everything[self.shown]
-        self.scores = (
-            model.log_joint(rows).T if rows is not None else np.empty((len(model.classes), 0))
+    def __init__(self, problem: Problem) -> None:
+        model, sample = problem.model, problem.sample
+        self.problem, self.held = problem, held_out_rows(problem)
+        rows = sample.X if sample else problem.rows
+        assert rows is not None
+        self.scores = model.scores(rows)
+        self.shown = np.sort(np.random.default_rng(1).permutation(len(rows))[:MOST_SHOWN])
+        self.X = rows.array()[self.shown]
+        keeps_rows = model.training and METHODS[model.training.density].keeps_rows
+        self.has_regions = model.schema.on_a_line and not (
+            keeps_rows and len(rows) > _MOST_KEPT_ROWS
         )
-        numeric = [j for j in range(model.schema.size) if j not in model.schema.categories]
-        keeps_rows = bool(part.learners) and part.learners[0].name in (*KEEP_ROWS, "auto")
-        self.on_a_line = len(numeric) == model.schema.size == 1
-        self.exact = self.on_a_line and not (keeps_rows and self.total > _MOST_KEPT_ROWS)
-        self.line = Line(model, self.X) if self.on_a_line else None
-        self.plane = self.projection = None
-        if part.sample and len(numeric) > 1:
-            self.plane = Plane(part.sample, part.learners[0], numeric[:2], self.shown)
-            self.projection = Projection(part.sample, numeric)
-        self._curves: dict[int, Record] = {}
+        self.views: tuple[Line | None, Plane | None, Projection | None]
+        self.views = (Line(model, self.X) if model.schema.on_a_line else None, None, None)
+        if sample and len(sample.schema.numeric) > 1:
+            self.views = None, Plane(sample, model, self.shown), Projection(sample.numeric())
+        self._curves: dict[int, Curve] = {}
 
-    def frame(self, priors: Mapping[Label, float], loss: Loss, positive: int) -> Record:
-        """All that the page draws. `positive` is an index into the classes."""
-        model = self.model.with_priors(priors)
-        policy = model.policy(loss)
-        record: Record = {"classes": texts(model.classes), "actions": texts(policy.actions)}
-        record["rows"] = self._rows(policy, model.policy())
-        if self.exact:
-            record["rule"] = rule_record(model, loss)
-            rates = np.array(record["rule"]["exact"]["confusion"])
+    def frame(self, priors: Priors, loss: Loss, positive: int | None) -> Frame:
+        """What to draw. With no `priors`, each fold estimates its own."""
+        model = self.problem.model.with_priors(priors)
+        policy, held = model.policy(loss), self.held
+        rule = RuleSummary.of(model, loss, exact=False) if self.has_regions else None
+        outcome: Evaluation | BayesRisk
+        if held:
+            held = held if priors == self.problem.learners[0].priors else held.with_priors(priors)
+            named = None if positive is None else model.classes[positive]
+            outcome = held.evaluate(loss, priors=priors, positive=named)
+            rates = outcome.rates
         else:
-            record["rule"] = {"text": model.rule(loss).lines()}
-        if self.held:
-            counts = tally(self.held.sample.y.codes, policy.choose(self.held.scores.copy()), policy)
-            result = Evaluation.of(counts, policy, priors)
-            record["held_out"] = evaluation_record(result) | {"method": method_of(self.held)}
-            rates = result.rates
-        if len(model.classes) == 2:
-            alarm = rates @ policy.right[positive]
-            point = [float(alarm[1 - positive]), float(alarm[positive])]
-            record["roc"] = self.curve(positive) | {"point": point}
-        if self.line:
-            record["line"] = self.line.frame(policy, record["rule"].get("regions"))
-        if self.plane and self.projection:
-            record["plane"] = self.plane.frame(policy)
-            record["projection"] = self.projection.frame(priors, loss)
-        return record
+            outcome = model.bayes_risk(loss)
+            rates = outcome.confusion
+        curve = point = None
+        if positive is not None:
+            # An outcome has its own order of actions.
+            alarm = outcome.actions.index(policy.actions[policy.suited[positive]])
+            curve, point = self.curve(positive), rates[[1 - positive, positive], alarm]
+        lines, regions = (rule.text, rule.regions) if rule else (model.rule(loss).lines(), None)
+        return Frame(policy, lines, regions, outcome, self._rows(policy), curve, point, *self.views)
 
-    def _rows(self, policy: Policy, plain: Policy) -> Record:
-        chosen, by_error = (p.choose(self.scores.copy()) for p in (policy, plain))
-        flips = policy.right[by_error, chosen] == 0
-        posterior = softmax(self.scores[:, self.shown] + policy.log_priors)
-        return {
-            "total": self.total,
-            "flip_count": int(flips.sum()),
-            "numbers": (self.shown + 1).tolist(),
-            "x": self.X[:, 0].tolist() if self.on_a_line else None,
-            "posterior": posterior.T.tolist(),
-            "minimum_error": by_error[self.shown].tolist(),
-            "decision": chosen[self.shown].tolist(),
-            "flips": flips[self.shown].tolist(),
-        }
+    def _rows(self, policy: Policy) -> ShownRows:
+        flips, scores = self.scores.flips(policy), self.scores[self.shown]
+        decided = scores.posterior(policy), scores.choose(policy.plain), scores.choose(policy)
+        flipped = np.isin(self.shown, flips.rows)
+        return ShownRows(self.shown + 1, self.X, *decided, flipped, len(flips), flips.total)
 
-    def curve(self, positive: int) -> Record:
-        """The ROC curve, and its `corners`: a point with the log likelihood ratio that gives it."""
+    def curve(self, positive: int) -> Curve:
+        """The ROC curve: held out if there are labelled rows, and else exact."""
         if positive not in self._curves:
-            self._curves[positive] = (
-                self._held_curve(positive) if self.held else self._exact_curve(positive)
-            )
+            self._curves[positive] = self._curve(positive)
         return self._curves[positive]
 
-    def _held_curve(self, k: int) -> Record:
-        assert self.held is not None
-        curve = self.held.roc(positive=self.model.classes[k])
-        hull = curve.hull[1:-1]
-        corners = [curve.point(int(i)) for i in hull[:: 1 + len(hull) // 60]]
-        step = slice(None, None, 1 + len(curve.fpr) // 500)
-        path = np.column_stack([np.append(curve.fpr[step], 1), np.append(curve.tpr[step], 1)])
-        return {
-            "path": path.tolist(),
-            "corners": [[p.fpr, p.tpr, p.threshold] for p in corners],
-            "auc": curve.auc,
-        }
-
-    def _exact_curve(self, k: int) -> Record:
-        assert self.line is not None
-        model, rates = self.model, rate_function(self.model.parts)
-        cuts = np.quantile(self.line.log_ratios(k), np.linspace(0, 1, 41)[-2:0:-1])
-        corners = []
-        for cut in dict.fromkeys(cuts.tolist()):
-            threshold = TunedCut(model.classes[k], cut)
-            alarm = rates(Policy(model.classes, model.priors, None, threshold)).confusion[:, k]
-            corners.append([float(alarm[1 - k]), float(alarm[k]), cut])
-        return {"path": [[0, 0], *(corner[:2] for corner in corners), [1, 1]], "corners": corners}
-
-    def miss_cost(self, log_ratio: float, priors: Mapping[Label, float], positive: int) -> float:
-        """The cost of a miss, in false alarms, that puts the rule at this log likelihood ratio."""
-        classes = self.model.classes
-        shares: Array = self.model.with_priors(priors).priors
-        log_odds = np.clip(log_ratio + np.log(shares[positive] / shares[1 - positive]), -600, 600)
-        loss = Loss.from_threshold(
-            float(log_odds), positive=classes[positive], negative=classes[1 - positive]
-        )
-        return float(loss.matrix(classes)[0, positive])
+    def _curve(self, k: int) -> Curve:
+        model, line = self.problem.model, self.views[0]
+        if self.held:
+            roc = self.held.with_priors("equal").roc(positive=model.classes[k])
+            points = map(roc.point, roc.hull[1:-1][:: 1 + len(roc.hull) // 60].tolist())
+            corners = [(p.fpr, p.tpr, p.threshold) for p in points]
+            path = np.column_stack([roc.fpr, roc.tpr])[:: 1 + len(roc.fpr) // 500]
+        else:
+            assert line
+            cuts = np.quantile(line.bulk[k] - line.bulk[1 - k], np.linspace(0, 1, 41)[1:-1])
+            corners = []
+            for cut in np.unique(cuts)[::-1].tolist():
+                rates = model.with_cut(TunedCut(model.classes[k], cut)).bayes_risk().confusion
+                corners.append((rates[1 - k, k], rates[k, k], cut))
+            path = np.array(corners)[:, :2]
+        return Curve(np.vstack([[0, 0], path, [1, 1]]), np.reshape(corners, (-1, 3)))

@@ -27,7 +27,8 @@ class LocalOnly:
         self.app = app
         self.hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
 
-    def _refusal(self, headers: Headers, method: str) -> tuple[int, str] | None:
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        headers, method = Headers(scope=scope), scope.get("method")
         own = {f"http://{host}" for host in self.hosts}
         if headers.get("host") not in self.hosts or headers.get("origin") not in {None, *own}:
             return 403, "This page answers only to itself, at 127.0.0.1."
@@ -36,16 +37,12 @@ class LocalOnly:
         size = headers.get("content-length", "" if method == "POST" else "0")
         # The margin is for the upload's own wrapping.
         if not size.isdecimal() or int(size) > MAX_UPLOAD_BYTES + 2**16:
-            return (
-                413,
-                f"An upload must state its size, and be {MAX_UPLOAD_BYTES >> 20} MB at most.",
-            )
+            limit = MAX_UPLOAD_BYTES >> 20
+            return 413, f"An upload must state its size, and be {limit} MB at most."
         return None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = scope["type"] != "lifespan" and self._refusal(
-            Headers(scope=scope), scope.get("method", "")
-        )
+        refusal = scope["type"] != "lifespan" and self._refusal(scope)
         if not refusal:
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
@@ -61,10 +58,7 @@ def _listen(port: int | None) -> socket.socket:
         if port is None:
             return socket.create_server((HOST, 0))
         raise InputError(
-            "Cannot listen on port {port} ({error}).",
-            "Choose another `port`.",
-            port=port,
-            error=error,
+            "Cannot listen on port {port} ({why}).", "Choose another `port`.", port=port, why=error
         ) from None
 
 

@@ -1,8 +1,9 @@
 """One visitor's settings, kept as the keys of a study file."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import PurePath
+from contextlib import suppress
+from dataclasses import dataclass, replace
 
 import msgspec
 import tomli_w
@@ -10,21 +11,21 @@ import tomli_w
 from minrisk import lab, language
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.explore.live import Live
-from minrisk.inputs.labels import label_text, texts
+from minrisk.explore.live import Frame, Live
+from minrisk.inputs.labels import Label, texts
 from minrisk.io.study_file import VERSION, GaussianKeys, LossKeys, PartKeys, StudyKeys
 from minrisk.io.tables.chunks import decode
 from minrisk.io.tables.decisions import decision_frames
 from minrisk.io.tables.labelled import selection_of
-from minrisk.io.tables.queries import QueryFiles
-from minrisk.io.tables.reader import Content, read_batches
-from minrisk.io.tables.table import Reading
+from minrisk.io.tables.queries import QueryFiles, typed_rows
+from minrisk.io.tables.reader import MemoryFile, TableSource
 from minrisk.io.tables.writing import csv_chunks
 from minrisk.language import tr
 from minrisk.messages import InputError
 from minrisk.storage import dumps
 from minrisk.study.loading import load_study
 from minrisk.study.problem import Problem, Study
+from minrisk.study.run import run
 
 MAX_UPLOAD_BYTES = 100 * 2**20
 MAX_CLASSES = 12
@@ -40,170 +41,174 @@ def lab_keys() -> PartKeys:
     gaussians = {
         n: GaussianKeys(g.mean.item(), g.cov.item()) for n, g in zip(names, parts, strict=True)
     }
-    rows = " ".join(map(repr, lab.cells().tolist()))
-    return PartKeys(title=tr("Cells"), gaussians=gaussians, rows=rows)
+    return PartKeys(title=tr("Cells"), gaussians=gaussians, rows=lab.cells().tolist())
 
 
 @dataclass
-class Session:
-    """`costs` has decisions in rows. Classes go by position, so settings outlive a renaming."""
+class Settings:
+    """`costs` has decisions in rows. Classes go by position, so settings outlive a renaming.
 
-    keys: PartKeys = field(init=False)
-    part: Problem = field(init=False)
-    live: Live = field(init=False)
-    files: dict[str, bytes] = field(default_factory=dict)
-    priors: list[float] = field(default_factory=list)
-    costs: list[list[float]] = field(default_factory=list)
+    `priors` are None until the visitor sets one.
+    """
+
+    costs: list[list[float]]
+    positive: int | None
+    priors: list[float] | None = None
     reject_cost: float = 0.5
     rejecting: bool = False
-    positive: int = 1
+
+    def named_priors(self, classes: Sequence[Label]) -> dict[Label, float] | None:
+        """The priors by class, if they were set."""
+        return dict(zip(classes, self.priors, strict=True)) if self.priors else None
+
+    def loss(self, classes: Sequence[Label]) -> Loss:
+        """The loss table over these classes."""
+        loss = Loss.from_matrix(self.costs, classes=classes, rows="decision")
+        return loss.with_reject(self.reject_cost) if self.rejecting else loss
+
+    def refitted(self, problem: Problem) -> Problem:
+        """The problem itself, unless its method chose under other priors or costs."""
+        model, sample = problem.model, problem.sample
+        if not (sample and model.training and (old := problem.learners[0]).method.chooses):
+            return problem
+        new = replace(old, priors=self.named_priors(model.classes), loss=self.loss(model.classes))
+        if new == old:
+            return problem
+        model = new.fit(sample).with_label(model.training.label).with_loss(None)
+        return replace(problem, model=model, learners=[new])
+
+
+class Session:
+    """A problem and its settings, starting on the cell lab."""
+
+    def __init__(self) -> None:
+        self.open_lab()
 
     def open_lab(self) -> None:
-        """Start on the cell lab, with its priors and losses."""
-        self.load(lab_keys())
-        model = lab.cell_model()
-        self.priors, self.positive = model.priors.tolist(), 1
-        self.costs = lab.cell_loss().matrix(model.classes).tolist()
+        """Go to the cell lab, with its priors and losses."""
+        policy = lab.cell_model().policy(lab.cell_loss())
+        costs = policy.costs[policy.suited].tolist()
+        self.load(lab_keys(), None, Settings(costs, policy.positive(), policy.priors.tolist()))
 
-    def load(self, keys: PartKeys, files: dict[str, bytes] | None = None) -> None:
-        """Fit what `keys` describe. If that fails, nothing changes."""
-        files = files or {}
-        [part] = self._study(keys, files).parts
-        if (K := len(part.model.classes)) > MAX_CLASSES:
+    def load(
+        self, keys: PartKeys, files: dict[str, bytes] | None = None, kept: Settings | None = None
+    ) -> None:
+        """Fit what `keys` describe. If that fails, nothing changes; new classes reset settings."""
+        [problem] = _study(keys, files := files or {}).parts
+        policy = problem.model.policy()
+        if len(policy.classes) > MAX_CLASSES:
             raise InputError(
-                "There are {k} classes, and the page shows {limit} at most.",
-                "Check the label column, or use the command line.",
-                k=K,
+                "There are {count} classes, and the page shows {limit} at most.",
+                "Check `label`, or use the command line.",
+                count=len(policy.classes),
                 limit=MAX_CLASSES,
             )
-        live = Live(part)
-        renamed = hasattr(self, "keys") and keys.gaussians and self.keys.gaussians
-        if not (renamed or (self.priors and part.model.classes == self.part.model.classes)):
-            self.priors = part.model.priors.tolist()
-            self.costs = [[float(a != k) for k in range(K)] for a in range(K)]
-            self.positive = min(reversed(range(K)), key=self.priors.__getitem__)
-        self.keys, self.files, self.part, self.live = keys, files, part, live
+        if not kept and policy.classes == self.problem.model.classes:
+            # The lab's priors are not the visitor's, even if a file has the lab's classes.
+            kept = self.settings if bool(files) == bool(self.files) else None
+        settings = kept or Settings(policy.costs.tolist(), policy.positive())
+        self.live: Live = Live(settings.refitted(problem))
+        self.keys: PartKeys = keys
+        self.files: dict[str, bytes] = files
+        self.settings: Settings = settings
 
-    def _study(self, keys: PartKeys, files: dict[str, bytes]) -> Study:
-        def locate(name: str) -> Content:
-            # Only uploads can be named, never a path on this machine.
-            if name not in files:
-                raise InputError(
-                    "{name!r} is not a list of numbers.", "Type numbers, or drop a file.", name=name
-                )
-            return Content(name, files[name])
+    @property
+    def problem(self) -> Problem:
+        """The problem as it was last fitted."""
+        return self.live.problem
 
-        return load_study(StudyKeys(VERSION, keys), locate)
+    @property
+    def chooses(self) -> bool:
+        """Whether priors and costs shape the fit, so that the next `frame` may be slow."""
+        return any(learner.method.chooses for learner in self.problem.learners)
 
     @property
     def names(self) -> list[str]:
         """The classes as they are shown."""
-        return texts(self.part.model.classes)
+        return texts(self.problem.model.classes)
+
+    @property
+    def priors(self) -> list[float]:
+        """The priors that were set, or else the shares of the rows."""
+        return self.settings.priors or list(self.problem.model.priors.tolist())
 
     def set_prior(self, k: int, value: float) -> None:
         """Set one prior; the others keep their proportions."""
-        rest = sum(self.priors) - self.priors[k]
-        self.priors = [
-            value if j == k else (1 - value) * p / rest for j, p in enumerate(self.priors)
-        ]
+        scale = (1 - value) / (sum(self.priors) - self.priors[k])
+        self.settings.priors = [value if j == k else scale * p for j, p in enumerate(self.priors)]
 
-    def _named_priors(self) -> dict[str, float]:
-        return dict(zip(self.names, self.priors, strict=True))
+    def _refit(self) -> Live:
+        if (problem := self.settings.refitted(self.problem)) is not self.problem:
+            self.live = Live(problem)
+        return self.live
 
-    def _loss(self) -> Loss:
-        loss = Loss.from_matrix(self.costs, classes=self.names, rows="decision")
-        return loss.with_reject(self.reject_cost) if self.rejecting else loss
-
-    def frame(self) -> Record:
+    def frame(self) -> Frame:
         """What to draw for the present settings."""
-        return self.live.frame(self._named_priors(), self._loss(), self.positive)
+        now, classes = self.settings, self.problem.model.classes
+        return self._refit().frame(now.named_priors(classes), now.loss(classes), now.positive)
 
     def pick(self, corner: int) -> None:
         """Set the cost of a miss so that the rule sits on this corner of the ROC curve."""
-        k, costs = self.positive, self.costs
-        log_ratio = self.live.curve(k)["corners"][corner][2]
+        k, costs = self.settings.positive, self.settings.costs
+        assert k is not None
+        log_ratio = self.live.curve(k).corners[corner, 2].clip(-600, 600)
         false_alarm = max(costs[k][1 - k] - costs[1 - k][1 - k], 0) or 1.0
-        miss = false_alarm * self.live.miss_cost(log_ratio, self._named_priors(), k)
+        miss = false_alarm * self.priors[1 - k] / self.priors[k] * math.exp(-log_ratio)
         costs[k][1 - k] = costs[1 - k][1 - k] + false_alarm
-        costs[1 - k][k] = costs[k][k] + float(f"{miss:.6g}")
+        costs[1 - k][k] = costs[k][k] + float(f"{miss:.6g}")  # As its field shows it.
 
     def _settled(self) -> PartKeys:
-        loss = LossKeys(decide=self._loss().to_dict())
-        positive = self.names[self.positive] if len(self.names) == 2 else None
+        now, names = self.settings, self.names
+        loss = LossKeys(decide=now.loss(names).to_dict())
+        positive = None if now.positive is None else names[now.positive]
         return msgspec.structs.replace(
-            self.keys, priors=self._named_priors(), loss=loss, positive=positive
+            self.keys, priors=now.named_priors(names), loss=loss, positive=positive
         )
 
     def _model(self) -> BayesModel:
-        assert isinstance(self.part.model, BayesModel)
-        return self.part.model.with_priors(self._named_priors())
+        now, model = self.settings, self._refit().problem.model
+        return model.with_priors(now.named_priors(model.classes)).with_loss(now.loss(model.classes))
 
     def study_file(self) -> bytes:
         """A study file with the page's settings. A small text file is included in it."""
         keys, contents = self._settled(), list(self.files.values())
         if len(contents) == 1 and len(contents[0]) <= _MOST_EMBEDDED_BYTES:
-            text = _text(contents[0])
-            keys = keys if text is None else msgspec.structs.replace(keys, data=text + "\n")
+            with suppress(InputError):  # It is not text.
+                keys = msgspec.structs.replace(keys, data=decode(contents[0], "") + "\n")
         content = msgspec.to_builtins(StudyKeys(VERSION, [keys], language=language.current()))
         return tomli_w.dumps(content, multiline_strings=True).encode()
 
     def model_file(self) -> bytes:
-        """The model, under the page's priors."""
+        """The model, with the page's priors and loss."""
         return dumps(self._model())
 
     def decisions_file(self) -> bytes:
         """The input's rows with their decisions, as CSV."""
-        files = self.files or {"rows": str(self.keys.rows).encode()}
-        keys = self.keys
+        keys, model, typed = self.keys, self._model(), self.problem.rows
+        sources: list[TableSource] = [MemoryFile(*file) for file in self.files.items()]
+        sources += [] if typed is None else [typed_rows(typed.array(), model)]
         selection = selection_of(
             keys.label, features=keys.features, case=keys.case, sheet=keys.sheet
         )
         selection = replace(selection, reading=replace(selection.reading, keep_text=True))
-        rows = QueryFiles([Content(*file) for file in files.items()], self._model(), selection)
-        return "".join(csv_chunks(decision_frames(self._model(), self._loss(), rows))).encode(
-            "utf-8-sig"
-        )
+        frames = decision_frames(model, None, QueryFiles(sources, model, selection))
+        return "".join(csv_chunks(frames)).encode("utf-8-sig")
 
     def report_file(self, format: str) -> bytes:
         """The lab report of the page's settings."""
         from minrisk.report.documents import compose
         from minrisk.report.formats import render
-        from minrisk.study.run import run
 
-        return render(compose(run(self._study(self._settled(), self.files))), format)
-
-
-def _text(content: bytes) -> str | None:
-    try:
-        return decode(content, "")
-    except InputError:
-        return None
+        return render(compose(run(_study(self._settled(), self.files))), format)
 
 
-def columns_of(name: str, content: bytes, sheet: str | None) -> list[str]:
-    """The columns of an upload, for choosing among."""
-    return next(read_batches(Content(name, content), Reading(sheet))).columns
+def _study(keys: PartKeys, files: dict[str, bytes]) -> Study:
+    def locate(name: str) -> MemoryFile:
+        # Only uploads can be named, never a path on this machine.
+        if name not in files:
+            raise InputError(
+                "{name!r} is not a list of numbers.", "Type numbers, or drop a file.", name=name
+            )
+        return MemoryFile(name, files[name])
 
-
-def data_keys(
-    files: Sequence[str],
-    label: str | None,
-    features: Sequence[str],
-    density: str,
-    case: str | None,
-    sheet: str | None,
-) -> PartKeys:
-    """The keys of a part on uploaded files."""
-    given = {"label": label, "features": list(features), "case": case, "sheet": sheet}
-    keys = {
-        "title": ", ".join(PurePath(file).stem for file in files[:3]),
-        "data": list(files),
-        "density": density,
-    }
-    return msgspec.convert(keys | {key: value for key, value in given.items() if value}, PartKeys)
-
-
-def label_of(part: Problem) -> str | None:
-    """The column that the reader took for the label."""
-    training = part.model.training if isinstance(part.model, BayesModel) else None
-    return label_text(training.label) if training and training.label else None
+    return load_study(StudyKeys(VERSION, keys), locate)

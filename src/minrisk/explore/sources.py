@@ -1,16 +1,23 @@
 """Where the classes come from: known densities, or the visitor's own data."""
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
-import msgspec
+from msgspec import convert, structs
 from nicegui import events, ui
 
-from minrisk.explore.session import MAX_UPLOAD_BYTES, Session, columns_of, data_keys, label_of
-from minrisk.explore.widgets import Dial, card
+from minrisk import language
+from minrisk.explore.session import MAX_UPLOAD_BYTES, Session
+from minrisk.explore.widgets import Alert, Track, card, case_titles, control_titles, page_text
+from minrisk.inputs.values import number
+from minrisk.io.study_file import PartKeys
+from minrisk.io.tables.reader import MemoryFile, read_batches
+from minrisk.io.tables.table import FileOptions
 from minrisk.language import tr
+from minrisk.messages import Message
+from minrisk.methods.registry import DENSITIES
 
 if TYPE_CHECKING:
     from minrisk.explore.page import Page
@@ -22,35 +29,28 @@ def known_panel(page: "Page") -> None:
     """Each class's mean and variance, and the samples to decide."""
     session = page.session
 
-    def change(**keys: Any) -> None:
-        page.attempt(lambda: session.load(msgspec.structs.replace(session.keys, **keys)))
-
-    def dial(name: str, key: str, title: str, track: tuple[float, float, float]) -> Dial:
-        def densities() -> dict[str, Any]:
-            return dict(session.keys.gaussians or {})
-
+    def dial(name: str, key: str, title: str, track: Track) -> None:
         def put(value: float) -> None:
-            change(
-                gaussians=densities()
-                | {name: msgspec.structs.replace(densities()[name], **{key: value})}
-            )
+            if key == "var":
+                number(value, Message("A variance"), 0, ends=False)
+            densities = dict(session.keys.gaussians or {})
+            densities[name] = structs.replace(densities[name], **{key: value})
+            session.load(structs.replace(session.keys, gaussians=densities))
 
-        return Dial(title, lambda: getattr(densities()[name], key), put, track)
+        page.dial(title, lambda: getattr((session.keys.gaussians or {})[name], key), put, track)
+
+    def typed(event: Any) -> Any:
+        text = event.value + "\n"  # Several lines are rows, and never a file's name.
+        return page.attempt(lambda: session.load(structs.replace(session.keys, rows=text)))
 
     with card(tr("Class densities"), "classes"):
         for name in session.names:
-            page.dials.append(dial(name, "mean", tr("Mean of {label}", label=name), (-5, 5, 0.1)))
-            page.dials.append(
-                dial(name, "var", tr("Variance of {label}", label=name), (0.05, 10, 0.05))
-            )
-        rows = ui.textarea(
-            tr("Samples to decide"),
-            value=str(session.keys.rows),
-            on_change=lambda e: change(rows=e.value + "\n"),
-        )
-        rows.props(f"outlined dense rows=3 debounce=400 maxlength={MAX_PASTED_CHARACTERS}").classes(
-            "w-full"
-        )
+            dial(name, "mean", tr("Mean of {label}", label=name), (-5, 5, 0.1))
+            dial(name, "var", tr("Variance of {label}", label=name), (0.05, 10, 0.05))
+        rows = session.keys.rows
+        text = rows if isinstance(rows, str) else " ".join(map(str, rows or ()))
+        box = ui.textarea(tr("Samples to decide"), value=text, on_change=typed).classes("w-full")
+        box.props(f"outlined dense rows=3 debounce=400 maxlength={MAX_PASTED_CHARACTERS}")
 
 
 @dataclass
@@ -68,9 +68,16 @@ class Choices:
 
     def load(self, session: Session) -> None:
         """Read and fit. The columns are listed first, so that a bad label can be changed."""
-        self.columns = columns_of(*next(iter(self.files.items())), self.sheet or None)
-        picked = (self.label, self.features, self.density, self.case, self.sheet)
-        session.load(data_keys(list(self.files), *picked), self.files)
+        first = MemoryFile(*next(iter(self.files.items())))
+        self.columns = next(read_batches(first, FileOptions(self.sheet or None))).columns
+        picked = {k: value for k, value in vars(self).items() if value and k in control_titles()}
+        title = ", ".join(PureWindowsPath(name).stem for name in list(self.files)[:3])
+        keys = convert({"title": title, "data": list(self.files), **picked}, PartKeys)
+        session.load(keys, self.files)
+
+
+def _understood(session: Session) -> str:
+    return " ".join(map(page_text, [*session.problem.notes, *session.problem.model.notices]))
 
 
 def data_panel(page: "Page", choices: Choices) -> None:
@@ -85,12 +92,13 @@ def data_panel(page: "Page", choices: Choices) -> None:
     async def uploaded(event: events.MultiUploadEventArguments) -> None:
         await take({PureWindowsPath(file.name).name: await file.read() for file in event.files})
 
-    def choose(key: str) -> Callable[[Any], Awaitable[None]]:
-        async def changed(event: Any) -> None:
-            setattr(choices, key, event.value)
-            await page.reload(lambda: choices.load(session))
+    async def choose(key: str, event: Any) -> None:
+        setattr(choices, key, event.value)
+        await page.reload(lambda: choices.load(session))
 
-        return changed
+    def refuse() -> None:
+        with language.using(page.lang):
+            alert.show(Message("Too large: {limit}. The command line has no limit.", limit=limit))
 
     limit = tr("{size} MB at most", size=MAX_UPLOAD_BYTES // 2**20)
     with card(tr("Your own data"), "data"):
@@ -100,61 +108,35 @@ def data_panel(page: "Page", choices: Choices) -> None:
             auto_upload=True,
             max_total_size=MAX_UPLOAD_BYTES,
             on_multi_upload=uploaded,
-            on_rejected=page.handler(
-                lambda: page.data_message.show(
-                    tr("Too large: {limit}. The command line has no limit.", limit=limit)
-                )
-            ),
+            on_rejected=refuse,
         ).props("flat bordered batch").classes("w-full")
         paste = ui.textarea(tr("Or paste rows or arrays")).bind_value(choices, "pasted")
         paste.props(f"outlined dense rows=2 maxlength={MAX_PASTED_CHARACTERS}").classes("w-full")
         with ui.row():
-            ui.button(
-                tr("Use pasted text"),
-                on_click=lambda: take({"pasted.txt": choices.pasted.encode()}),
-            ).props("outline no-caps")
+            use = ui.button(tr("Use pasted text")).props("outline no-caps")
+            use.on_click(lambda: take({"pasted.txt": choices.pasted.encode()}))
             if session.files:
-                ui.button(
-                    tr("Back to the cell lab"), on_click=lambda: page.reload(session.open_lab)
-                ).props("outline no-caps")
-        page.place_data_message()
+                back = ui.button(tr("Back to the cell lab")).props("outline no-caps")
+                back.on_click(lambda: page.reload(session.open_lab))
+        alert = Alert(page.complaint)
         if not choices.files:
             return
-        if current := session.files is choices.files:
-            notices = [*session.part.notes, *session.live.model.notices]
-            ui.label(" ".join(n.text() for n in notices)).props("data-name=understood").classes(
-                "break-words w-full"
-            )
-        label = choices.label or (label_of(session.part) if current else None)
-        cases = {"fold": tr("F and f are one class"), "keep": tr("F and f differ")}
-        controls = [
-            ui.select(
-                choices.columns,
-                label=tr("Label"),
-                value=label if label in choices.columns else None,
-                on_change=choose("label"),
-                clearable=True,
-            ),
-            ui.select(
-                choices.columns,
-                label=tr("Features (all if empty)"),
-                value=[f for f in choices.features if f in choices.columns],
-                multiple=True,
-                on_change=choose("features"),
-            ),
-            ui.select(
-                list(TAKES), label=tr("Density"), value=choices.density, on_change=choose("density")
-            ),
-            ui.select(
-                cases,
-                label=tr("Letter case"),
-                value=choices.case,
-                on_change=choose("case"),
-                clearable=True,
-            ),
-            ui.input(
-                tr("Sheet or arrays"), value=choices.sheet or "", on_change=choose("sheet")
-            ).props("debounce=1000"),
-        ]
-        for control in controls:
-            control.props("outlined dense").classes("w-full")
+        label, training = choices.label, session.problem.model.training
+        if session.files is choices.files and training:
+            label = label or training.label
+            understood = ui.label().props("data-name=understood").classes("break-words w-full")
+            page.refreshers.append(lambda: understood.set_text(_understood(session)))
+            page.refreshers[-1]()
+
+        def menu(key: str, options: Any, value: Any, **how: Any) -> None:
+            changed, title = partial(choose, key), control_titles()[key]
+            box = ui.select(options, label=title, value=value, on_change=changed, **how)
+            box.props("outlined dense").classes("w-full")
+
+        columns = choices.columns
+        menu("label", columns, label if label in columns else None, clearable=True)
+        menu("features", columns, [f for f in choices.features if f in columns], multiple=True)
+        menu("density", DENSITIES, choices.density)
+        menu("case", case_titles(), choices.case, clearable=True)
+        sheet = ui.input(control_titles()["sheet"], value=choices.sheet or "").classes("w-full")
+        sheet.props("outlined dense debounce=1000").on_value_change(partial(choose, "sheet"))

@@ -1,0 +1,111 @@
+"""Grids of scores for a live view: along a line, over a plane, and along Fisher's direction."""
+
+from typing import Any
+
+import numpy as np
+
+from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
+from minrisk.decision.regions import Region
+from minrisk.decision.scores import Scores
+from minrisk.inputs.sample import Sample
+from minrisk.methods.base import Learner
+from minrisk.methods.fisher import FisherMethod
+from minrisk.methods.registry import method_named
+from minrisk.numerics import Array
+from minrisk.numerics.logs import log_sum_exp
+from minrisk.study.summaries import named_regions
+
+_PLANE_POINTS = 80
+_BINS = 30
+
+
+def _span(values: Array, margin: float) -> tuple[float, float]:
+    """A range around the values with round ends."""
+    low, high = np.nanquantile(values, [0, 1] if len(values) < 1_000 else [0.001, 0.999])
+    reach = (high - low) or abs(low) or 1.0
+    unit = 10 ** np.floor(np.log10(reach / 4))
+    ends = np.floor((low - margin * reach) / unit), np.ceil((high + margin * reach) / unit)
+    return float(f"{ends[0] * unit:.12g}"), float(f"{ends[1] * unit:.12g}")
+
+
+class Line:
+    """One feature: densities on a grid."""
+
+    def __init__(self, model: BayesModel, X: Array) -> None:
+        self.name = model.features[0]
+        draws = np.linspace(0.01, 0.99, 60)[:, None]
+        densities = model.source.densities
+        bulk = [each.from_uniform(draws.repeat(each.draws, axis=1))[:, 0] for each in densities]
+        self.bulk = model.log_likelihood(np.concatenate(bulk)).T
+        self.limits = _span(np.concatenate([*bulk, X[:, 0]]), 0.05)
+        # Points from each class's own bulk keep a narrow density from falling between the rest.
+        self.x = np.union1d(np.linspace(*self.limits, 140), np.concatenate([b[::2] for b in bulk]))
+        self.densities = np.exp(model.log_likelihood(self.x).T)
+        self.scores = model.scores(self.x)
+
+    def regions(self, policy: Policy) -> list[Region]:
+        """The decision intervals, as far as the grid shows them."""
+        chosen = self.scores.choose(policy)
+        ends = np.flatnonzero(np.diff(chosen))
+        edges = [-np.inf, *((self.x[ends] + self.x[ends + 1]) / 2).tolist(), np.inf]
+        return named_regions(map(Region, edges, edges[1:], policy.names[chosen[[*ends, -1]]]))
+
+
+class Plane:
+    """The first two numeric features: the model's density and Fisher's rule, on those alone."""
+
+    def __init__(self, sample: Sample, model: BayesModel, shown: Array) -> None:
+        self.whole, pair = sample.schema.size == 2, sample.select(sample.schema.numeric[:2])
+        X = pair.X.array()
+        self.names, self.points, self.truth = pair.schema.features, X[shown], sample.y.codes[shown]
+        self.limits = [_span(column, 0.05) for column in X.T]
+        self.axes = [np.linspace(*ends, _PLANE_POINTS) for ends in self.limits]
+        grid = np.stack(np.meshgrid(*self.axes), axis=-1).reshape(-1, 2)
+        if not self.whole and (training := model.training):
+            method = method_named(training.density, **training.options)
+            model = Learner(method).fit(pair, sketch=False)
+        self.bayes = model.scores(grid)
+        self.fisher = Learner(FisherMethod()).fit(pair, sketch=False).scores(grid)
+
+    def outlines(self, scores: Scores, policy: Policy, *, filled: bool) -> list[list[Any]]:
+        """For each action, the polygons that it fills or the lines around them."""
+        from contourpy import contour_generator
+
+        joint, outlines = np.maximum(scores.logs + policy.log_priors, -1e4), []
+        # In logs the margin is smooth, so a coarse grid still gives a smooth boundary.
+        with np.errstate(divide="ignore"):
+            risks = np.array([log_sum_exp(joint + np.log(-gain)[:, None]) for gain in policy.gains])
+        for a, risk in enumerate(risks := np.maximum(risks, -2e4)):
+            margin = (np.delete(risks, a, axis=0).min(axis=0) - risk).reshape(_PLANE_POINTS, -1)
+            contours: Any = contour_generator(self.axes[0], self.axes[1], margin)
+            if filled:
+                # Going back to the start after each ring lets one polygon have holes.
+                shapes = [
+                    np.concatenate(
+                        [np.vstack([ring, points[:1]]) for ring in np.split(points, cuts[1:-1])]
+                    )
+                    for points, cuts in zip(*contours.filled(0, 1e9), strict=True)
+                ]
+            else:
+                shapes = list(contours.lines(0))
+            outlines.append([np.asarray(shape).tolist() for shape in shapes])
+        return outlines
+
+
+class Projection:
+    """The histogram of each class along Fisher's first direction."""
+
+    def __init__(self, sample: Sample) -> None:
+        fisher = FisherMethod().discriminant(FisherMethod().statistics(sample))
+        self.model, y = fisher.projected_model, fisher.project(sample.X)[:, 0]
+        self.limits = _span(y, 0.03)
+        self.edges = np.linspace(*self.limits, _BINS + 1)
+        self.counts = [
+            np.histogram(y[sample.y.codes == k], self.edges)[0] for k in range(len(sample.classes))
+        ]
+
+    def regions(self, policy: Policy) -> list[Region]:
+        """Fisher's intervals, if one direction is all that it has."""
+        model = BayesModel.of(self.model.source, self.model.schema, policy)
+        return named_regions(model.regions()) if model.schema.on_a_line else []
