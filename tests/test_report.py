@@ -7,14 +7,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from commands import run as command
+from scipy.optimize import brentq
 from scipy.stats import norm
 
 from minrisk import language, plots
 from minrisk.io.study_file import parse_study
 from minrisk.lab import FOLDER
 from minrisk.lab.templates import bundled_study
+from minrisk.messages import Message
+from minrisk.methods.registry import METHODS
+from minrisk.methods.student import Predictive
 from minrisk.report import analysis, documents, evidence_tables, results, tables, workings
-from minrisk.report.blocks import Heading, Paragraph, Table, prose
+from minrisk.report.blocks import Formula, Heading, Paragraph, Table, prose
 from minrisk.report.listing import listing
 from minrisk.study.loading import load_study
 from minrisk.study.run import run
@@ -26,6 +30,7 @@ priors = { normal = 0.9, abnormal = 0.1 }
 rows = "cells.csv"
 """
 LABELLED = 'data = "cells-labelled.csv"\n'
+EQUAL = 'priors = "equal"\n'
 
 
 @pytest.fixture(autouse=True)
@@ -51,12 +56,12 @@ def solved(text, kind="lab", folder=FOLDER):
 
 
 def said(result):
-    return " ".join(p.text for p in analysis.analysis(result.parts[0].record))
+    return " ".join(p.text for p in analysis.analysis(result.parts[0]))
 
 
 def printed(part):
     shown = []
-    exec(listing(part.part, part.record), {"print": lambda *values: shown.extend(values)})
+    exec(listing(part), {"print": lambda *values: shown.extend(values)})
     return shown
 
 
@@ -140,11 +145,11 @@ def test_an_overfitted_model_is_not_taken_at_its_word(tmp_path):
 
 
 def test_right_decisions_lie_on_the_diagonal():
-    rule = solved(LABELLED + costs(6, 1)).parts[0].record["minimum_risk"]
-    loss = tables.loss_table(rule["loss"])
+    rule = solved(LABELLED + costs(6, 1)).parts[0].minimum_risk
+    loss = tables.loss_table(rule.loss)
     assert loss.header[1:] == ["abnormal", "normal"]
     assert loss.rows == [["abnormal", 0, 1], ["normal", 6, 0]]
-    counts = evidence_tables.confusion_table(rule["held_out"])
+    counts = evidence_tables.confusion_table(rule.held_out)
     assert counts.header[1:] == [row[0] for row in counts.rows]
     assert counts.rows[0][1] > counts.rows[0][2]
 
@@ -171,9 +176,9 @@ def log_ratio(at, x, abnormal):
 def test_the_training_error_is_that_of_the_rule_in_the_table():
     x, abnormal = labelled_cells()
     wrong = (log_ratio(x, x, abnormal) > math.log(26 / (9 * 200))) != abnormal
-    record = solved(LABELLED + costs(200, 1)).parts[0].record
-    assert wrong.sum() > record["minimum_error"]["held_out"]["training_errors"]
-    assert record["minimum_risk"]["held_out"]["training_error"] == pytest.approx(wrong.mean())
+    part = solved(LABELLED + costs(200, 1)).parts[0]
+    assert wrong.sum() > part.minimum_error.held_out.training_errors
+    assert part.minimum_risk.held_out.training_error == pytest.approx(wrong.mean())
 
 
 @pytest.mark.parametrize("missed", [1, 15, 40])
@@ -196,14 +201,14 @@ def test_the_advice_matches_brute_force(missed):
         return 2 ** (sign * steps / 8)
 
     study = LABELLED + costs(missed, 1) + "priors = { normal = 0.9, abnormal = 0.1 }"
-    advice = solved(study, "decision").parts[0].record["advice"]
-    assert advice["cost"] == pytest.approx(cost(missed / 9, missed))
-    assert advice["minimum_error_cost"] == pytest.approx(cost(1 / 9, missed))
-    assert advice["always"] == pytest.approx({"normal": 0.1 * missed, "abnormal": 0.9})
-    (moved,) = (r for r in advice["ranges"] if r["class"] == "abnormal")
+    advice = solved(study, "decision").parts[0].advice
+    assert advice.cost == pytest.approx(cost(missed / 9, missed))
+    assert advice.minimum_error_cost == pytest.approx(cost(1 / 9, missed))
+    assert advice.always == pytest.approx({"normal": 0.1 * missed, "abnormal": 0.9})
+    (moved,) = (r for r in advice.ranges if r.class_ == "abnormal")
     factors = np.array([reach(-1), reach(1)])
-    assert moved["cost_factor_range"] == pytest.approx(factors)
-    assert moved["prior_range"] == pytest.approx(factors / (factors + 9))
+    assert moved.cost_factor_range == pytest.approx(factors)
+    assert moved.prior_range == pytest.approx(factors / (factors + 9))
 
 
 def test_a_decision_report_opens_with_the_recommendation():
@@ -227,7 +232,7 @@ def test_chinese_has_a_space_only_beside_latin_and_digits():
 
 def test_a_long_formula_breaks_between_terms_only():
     line = "g = " + " + ".join([r"1.23456\,\text{a + b \} - c}"] * 9)
-    pieces = [block.latex for block in workings.rule_blocks({"latex": [line]})]
+    pieces = [block.latex for block in workings.rule_blocks([line])]
     assert len(pieces) > 1
     assert "".join(pieces) == line
     assert all(piece.endswith("c}") for piece in pieces)
@@ -245,3 +250,64 @@ def test_many_rows_go_beside_the_report(tmp_path, monkeypatch):
     x = np.linspace(-5, 5, 5000)
     assert len(full.splitlines()) == 5001
     assert len(re.findall(",normal,", full)) == ((x > -4.012801793) & (x < -0.5205315407)).sum()
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_the_share_of_rejects_is_right_wherever_reject_stands(place):
+    x, abnormal = labelled_cells()
+    held = [log_ratio(v, np.delete(x, i), np.delete(abnormal, i)) for i, v in enumerate(x)]
+    rows = ["normal = { normal = 0, abnormal = 1 }", "abnormal = { normal = 1, abnormal = 0 }"]
+    rows.insert(place, "reject = 0.1")
+    text = said(solved(LABELLED + "".join(f"loss.decide.{row}\n" for row in rows) + EQUAL))
+    rejected = np.abs(held) < math.log(9)
+    share = (rejected[abnormal].mean() + rejected[~abnormal].mean()) / 2
+    assert f"It rejects {100 * share:.3g}%" in text
+
+
+def test_the_minimax_sentence_bounds_the_loss_that_was_given():
+    known = "gaussians.normal = { mean = 0, var = 1 }\ngaussians.abnormal = { mean = 2, var = 1 }\n"
+    known += "minimax = true\n"
+    cut = brentq(lambda t: norm.sf(t) - 6 * norm.cdf(t - 2), -3, 3)
+    assert f"the error rate at or below {100 * norm.sf(1):.3g}% " in said(solved(known))
+    assert f"the mean loss at or below {norm.sf(cut):.4g} " in said(solved(known + costs(6, 1)))
+
+
+def test_training_rows_are_never_called_a_test():
+    result = solved(LABELLED + 'test = "cells-labelled.csv"\n' + costs(6, 1))
+    blocks = documents.compose(result).blocks
+    shown = [b for b in blocks if isinstance(b, Table)]
+    text = " ".join(b.text for b in blocks if isinstance(b, Paragraph))
+    text += " ".join(" ".join([b.caption, *b.header, b.note]) for b in shown)
+    assert "About 100% of them are training rows." in text
+    assert "about 100% are training rows" in text
+    assert not re.search("test set|Test errors", text)
+
+
+def test_an_error_rate_is_not_shown_as_a_mean_loss():
+    def measures(text):
+        table = evidence_tables.measure_table(solved(text).parts[0].rule.held_out)
+        return {row[0] for row in table.rows}
+
+    assert measures(LABELLED + costs(6, 1)) - measures(LABELLED) == {"Mean loss"}
+
+
+def test_a_new_method_brings_its_own_words(monkeypatch):
+    class Novel(Predictive):
+        name, title = "novel", Message("novel densities")
+        principle = (Message("It weighs $x$ anew:"), "w(x) = 1")
+
+    monkeypatch.setitem(METHODS, "novel", Novel)
+    blocks = documents.compose(solved(LABELLED + 'density = "novel"')).blocks
+    at = blocks.index(Paragraph(("It weighs ", Formula("x"), " anew:")))
+    assert blocks[at + 1] == Formula("w(x) = 1")
+    assert any("uses novel densities." in b.text for b in blocks if isinstance(b, Paragraph))
+
+
+def test_a_listing_lets_the_loss_choose_as_the_study_did(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    (part,) = solved(LABELLED + 'density = "auto"\nrows = "cells.csv"\n' + costs(40, 1)).parts
+    posterior, by_error, _, by_risk, *_, held = printed(part)
+    assert posterior == pytest.approx(np.array([row.posterior for row in part.rows.listed]))
+    assert list(by_error) == [row.minimum_error for row in part.rows.listed]
+    assert list(by_risk) == [row.minimum_risk for row in part.rows.listed]
+    assert held.mean_loss == pytest.approx(part.rule.held_out.mean_loss)

@@ -9,8 +9,11 @@ import polars as pl
 import pytest
 from commands import run
 from pytest import approx
+from scipy.optimize import brentq
+from scipy.stats import norm
 
-from minrisk import lab
+from minrisk import commands, lab
+from minrisk.io import study_file
 
 EVERY_KEY = Path(__file__).parent / "data" / "study-v1.toml"
 KNOWN = "gaussians.a = { mean = 0, var = 1 }\ngaussians.b = { mean = 2, var = 1 }\n"
@@ -39,7 +42,16 @@ def assert_cells(part):
     assert part["minimum_risk"]["exact"]["risk"] == approx(0.02528625326)
     assert cuts(part["variants"][2]) == approx([-3.713519399, -0.8198139347])
     assert cuts(part["criteria"]["neyman_pearson"]) == approx([-3.702791439, -0.8305418941])
-    assert cuts(part["criteria"]["minimax"]) == approx([-3.359238905, -1.174094428])
+    # Every Bayes interval has the same centre; minimax widens it until the class risks are equal.
+    sides = np.array([-1, 1])
+
+    def gap(half):
+        normal, abnormal = (
+            np.ptp(d.cdf(-34 / 15 + half * sides)) for d in (norm(-2, 0.5), norm(2, 2))
+        )
+        return 4 * (1 - normal) - 2 * abnormal
+
+    assert cuts(part["criteria"]["minimax"]) == approx(-34 / 15 + brentq(gap, 0, 5) * sides)
 
 
 def assert_estimated(part):
@@ -115,7 +127,7 @@ def test_version_1_keeps_opening():
 
 
 def test_every_key_is_in_the_kept_file_and_in_the_manual():
-    structs = [v for name, v in vars(study_format).items() if re.fullmatch("[A-Z].*Keys", name)]
+    structs = [v for name, v in vars(study_file).items() if re.fullmatch("[A-Z].*Keys", name)]
     keys = {key for struct in structs for key in struct.__struct_fields__}
     manual = (Path(__file__).parents[1] / "docs" / "studies.md").read_text("utf-8")
     assert keys - set(re.findall(r"(\w+)(?: =|\.|\])", EVERY_KEY.read_text("utf-8"))) == set()
@@ -135,7 +147,7 @@ def test_pasted_rows(rows):
         (KNOWN + "priors = 'equl'", ["equal"]),
         (KNOWN + "priors = [{ a = 0.5, b = 0.5 }, { a = 0.5, c = 0.5 }]", ["'c'"]),
         (KNOWN + "loss = { mis = 1 }", ["'mis'", "'miss'"]),
-        (KNOWN + "loss = { miss = '1' }", ["miss must be a number"]),
+        (KNOWN + "loss = { miss = '1' }", ["loss.miss", "must be a number"]),
         (KNOWN + "loss = { miss = 1 }", ["all three"]),
         (KNOWN + "positive = 'c'", ["positive", "'c'"]),
         (KNOWN + "kind = 'lab'", ["top of the file"]),
@@ -176,8 +188,8 @@ def test_versions():
 def test_auto_compares_by_the_main_loss():
     loss = "loss = [{ miss = 9, false_alarm = 1 }, { miss = 2, false_alarm = 1 }]"
     assert report(f"{DATA}density = 'auto'\npositive = 2\n{loss}").status == 0
-    (part,) = study_from(Path("s.toml"), "en")[0].parts
-    assert part.learners[0].loss.matrix(part.source.classes).max() == 9
+    (part,) = commands.report("s.toml").study.parts
+    assert part.learners[0].loss.matrix(part.model.classes).max() == 9
 
 
 def test_inputs_are_never_overwritten():

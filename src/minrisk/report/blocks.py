@@ -146,7 +146,7 @@ def cell_text(cell: object) -> str:
     return numeral(cell) if isinstance(cell, float) else str(cell)
 
 
-def vector(values: Iterable[float]) -> str:
+def vector(values: Iterable[object]) -> str:
     """Numbers in brackets, cut short if there are many."""
     shown = [cell_text(value) for value in values]
     return shown[0] if len(shown) == 1 else f"({', '.join(shown[:8] + ['...'] * (len(shown) > 8))})"

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from minrisk import language
 from minrisk.language import tr
 from minrisk.plots import style
-from minrisk.report import analysis, findings, part_tables, results, theory
+from minrisk.report import analysis, part_tables, results, theory
+from minrisk.report.analysis import action_text
 from minrisk.report.blocks import (
     Blank,
     Block,
@@ -23,14 +24,15 @@ from minrisk.report.blocks import (
 from minrisk.report.evidence_tables import method_name, span
 from minrisk.report.flowchart import flowchart
 from minrisk.report.listing import listing
-from minrisk.report.tables import action_name, ordered_costs, region_table
+from minrisk.report.tables import ordered_costs, region_table
 from minrisk.report.workings import rule_blocks
-from minrisk.study.run import Result
+from minrisk.study.advice import Advice
+from minrisk.study.run import Result, StudyResult
 
 
-def compose(result: Result, beside: Mapping[int, str] | None = None) -> Document:
+def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Document:
     """The report of `result`. `beside` names the full table of each part that was cut."""
-    study, records = result.study, [solved.record for solved in result.parts]
+    study, parts = result.study, result.parts
     fields = {
         "course": tr("Course"),
         "name": tr("Name"),
@@ -40,166 +42,149 @@ def compose(result: Result, beside: Mapping[int, str] | None = None) -> Document
         "date": tr("Date"),
     }
     cover = [(name, study.cover[key]) for key, name in fields.items() if study.cover.get(key)]
-    notes = {
-        id(result.parts[i]): [prose("The decision on every sample is in {file}.", file=file)]
-        for i, file in (beside or {}).items()
-    }
 
-    def each(write: Callable[[Solved], Iterable[Block]]) -> Iterator[Block]:
-        for solved in result.parts:
-            if len(result.parts) > 1:
-                yield Heading(solved.part.title, 2)
-            for block in write(solved):
-                alone = isinstance(block, Heading) and len(result.parts) == 1
-                yield (
-                    Heading(block.text, block.level - 1)
-                    if alone and isinstance(block, Heading)
-                    else block
-                )
-
-    def with_note(write: Callable[[Solved], Iterable[Block]]) -> Iterator[Block]:
-        return each(lambda solved: [*notes.get(id(solved), ()), *write(solved)])
+    def each(
+        write: Callable[[Result], Iterable[Block]], files: Mapping[int, str] | None = None
+    ) -> Iterator[Block]:
+        for i, part in enumerate(parts):
+            if len(parts) > 1:
+                yield Heading(part.title, 2)
+            if files and i in files:
+                yield prose("The decision on every sample is in {file}.", file=files[i])
+            for block in write(part):
+                if isinstance(block, Heading) and len(parts) == 1:
+                    yield Heading(block.text, block.level - 1)
+                else:
+                    yield block
 
     sections: dict[str, Iterable[Block]]
     if study.kind == "decision":
         title = tr("Decision report")
         sections = {
             tr("Recommendation"): each(_recommendation),
-            tr("Data, priors and losses"): each(lambda s: results.task(s.record, lab=False)),
-            tr("Evidence"): with_note(_evidence),
+            tr("Data, priors and losses"): each(results.task),
+            tr("Evidence"): each(_evidence, beside),
         }
     else:
-        fisher = theory.uses(records, "fisher")
-        title = (
-            tr("Lab report: Bayes decisions and Fisher's discriminant")
-            if fisher
-            else tr("Lab report: Bayes decisions")
-        )
+        title = tr("Lab report: Bayes decisions")
+        if any(part.fisher for part in parts):
+            title = tr("Lab report: Bayes decisions and Fisher's discriminant")
         cover = cover or [(fields[key], "_" * 14) for key in ("name", "student_id", "date")]
         prompt = tr(
             "Write your own discussion here: what you expected, what surprised you, "
             "and what you would try next."
         )
         sections = {
-            tr("Aims"): theory.aims(records),
-            tr("Principles"): theory.principles(records),
-            tr("Tasks"): each(lambda s: results.task(s.record, lab=True)),
-            tr("Flow chart"): results.pictures({"flowchart": flowchart(records)}),
-            tr("Code"): each(lambda solved: [Code(listing(solved.part, solved.record))]),
-            tr("Results"): with_note(results.results),
-            tr("Analysis"): each(lambda solved: analysis.analysis(solved.record)),
+            tr("Aims"): theory.aims(parts),
+            tr("Principles"): theory.principles(parts),
+            tr("Tasks"): each(lambda part: results.task(part, lab=True)),
+            tr("Flow chart"): results.pictures({"flowchart": flowchart(parts)}),
+            tr("Code"): each(lambda part: [Code(listing(part))]),
+            tr("Results"): each(results.results, beside),
+            tr("Analysis"): each(analysis.analysis),
             tr("Discussion"): [Blank(prompt)],
-            tr("Conclusions"): _conclusions(records),
+            tr("Conclusions"): _conclusions(parts),
         }
-    with style.matching(record["model"]["classes"] for record in records):
+    with style.matching(part.model.classes for part in parts):
         blocks = [block for name, body in sections.items() for block in (Heading(name), *body)]
     return Document(study.title or title, cover, blocks, language.current())
 
 
-def _conclusions(records: list[Record]) -> list[Block]:
-    if len(records) == 1:
-        return [analysis.conclusion(records[0])]
-    return [Items([analysis.conclusion(record, titled=True) for record in records])]
+def _conclusions(parts: list[Result]) -> list[Block]:
+    if len(parts) == 1:
+        return [analysis.conclusion(parts[0])]
+    return [Items([analysis.conclusion(part, titled=True) for part in parts])]
 
 
-def _recommendation(solved: Solved) -> Iterator[Block]:
-    part, rule = solved.record, main_rule(solved.record)
-    if not (advice := part.get("advice")):
+def _recommendation(part: Result) -> Iterator[Block]:
+    if not (advice := part.advice):
         yield analysis.conclusion(part)
         return
-    yield _advice(solved)
-    if advice["fixed_action"] is None:
+    yield _advice(part, advice)
+    if advice.fixed_action is None:
         yield from _in_words(part)
-        if len(rule.get("regions", range(9))) < 6:
-            yield region_table(rule["regions"])
-    yield part_tables.cost_table(part)
-    if advice["ranges"]:
+        if (regions := part.rule.regions) and len(regions) < 6:
+            yield region_table(regions)
+    yield part_tables.cost_table(part, advice)
+    if advice.ranges:
         yield prose(
             "The advice holds while no other rule is more than {tolerance} cheaper. "
             "The table gives how far one prior, or the costs of errors on one class, "
             "can move before that happens.",
-            tolerance=percent(advice["tolerance"]),
+            tolerance=percent(advice.tolerance),
         )
-        yield part_tables.range_table(part)
+        yield part_tables.range_table(advice)
 
 
-def _advice(solved: Solved) -> Paragraph:
-    part, advice = solved.record, solved.record["advice"]
-    model, held = part["model"], main_rule(part).get("held_out")
-    cheapest, least = min(advice["always"].items(), key=lambda item: item[1])
-    if advice["fixed_action"] is not None:
+def _advice(part: Result, advice: Advice) -> Paragraph:
+    model, held = part.model, part.rule.held_out
+    cheapest, least = min(advice.always.items(), key=lambda item: item[1])
+    if advice.fixed_action is not None:
         text = prose(
             "Always decide {action}: with these features, no rule that was tried is cheaper.",
-            action=style.class_text(action_name(cheapest)),
+            action=action_text(cheapest),
         )
     else:
-        name = tr("Minimum risk") if "minimum_risk" in part else tr("Minimum error")
+        name = tr("Minimum risk") if part.minimum_risk else tr("Minimum error")
         text = prose(
             "Decide by {rule} on {features}, using {density}.",
             rule=name.lower(),
-            density=results.density_name(model["density"]),
-            features=joined(model["features"], 6),
+            density=results.density_name(model.density),
+            features=joined(model.features, 6),
         )
     if held:
         text += prose(
             "By {method}, the rule costs {cost} per item (95% interval {interval}).",
-            method=method_name(held["method"]),
-            cost=short(advice["cost"]),
-            interval=span(held["mean_loss_interval"]),
+            method=method_name(held.method),
+            cost=short(advice.cost),
+            interval=span(held.mean_loss_interval),
         )
     else:
         text += prose(
-            "If the densities are right, the rule costs {cost} per item.",
-            cost=short(advice["cost"]),
+            "If the densities are right, the rule costs {cost} per item.", cost=short(advice.cost)
         )
-    if "minimum_risk" in part:
-        text += prose(
-            "The minimum-error rule costs {cost}.", cost=short(advice["minimum_error_cost"])
-        )
+    if part.minimum_risk:
+        text += prose("The minimum-error rule costs {cost}.", cost=short(advice.minimum_error_cost))
     else:
         text += prose("No costs were given, so every error counts 1.")
     return text + prose(
         "The best single action, {action}, costs {cost}.",
-        action=style.class_text(action_name(cheapest)),
+        action=action_text(cheapest),
         cost=short(least),
     )
 
 
-def _in_words(part: Record) -> Iterator[Block]:
-    rule = main_rule(part)
-    if rule["threshold"] is not None and all(priors := part["model"]["priors"]):
-        costs, odds = ordered_costs(rule["loss"]), rule["threshold"] * priors[0] / priors[1]
+def _in_words(part: Result) -> Iterator[Block]:
+    rule = part.rule
+    if rule.threshold is not None and all(priors := part.model.priors):
+        costs, odds = ordered_costs(rule.loss), rule.threshold * priors[0] / priors[1]
         # The rarer class is the one that people watch for.
         k = int(priors[1] < priors[0])
         yield prose(
             "Decide {action} when the probability of {label} is above {level}, and {other} "
             "otherwise.",
-            action=style.class_text(action_name(min(costs, key=lambda a: costs[a][k]))),
-            other=style.class_text(action_name(min(costs, key=lambda a: costs[a][1 - k]))),
-            label=style.class_text(rule["classes"][k]),
+            action=action_text(min(costs, key=lambda a: costs[a][k])),
+            other=action_text(min(costs, key=lambda a: costs[a][1 - k])),
+            label=style.class_text(rule.classes[k]),
             level=percent((1 if k else odds) / (1 + odds)),
         )
-    elif "minimum_risk" in part:
+    elif part.minimum_risk:
         yield prose("For each item, take the action with the least expected cost.")
     else:
         yield prose("The rule is to decide the class with the largest posterior.")
 
 
-def _evidence(solved: Solved) -> Iterator[Block]:
-    part = solved.record
-    for write in (findings.held_out, findings.comparison, findings.assumption):
+def _evidence(part: Result) -> Iterator[Block]:
+    for write in (analysis.held_out, analysis.comparison, analysis.assumption):
         yield from together(write(part))
     yield prose("Written out, the rule is")
-    yield from rule_blocks(main_rule(part))
-    drawn = results.model_drawings(solved)
+    yield from rule_blocks(part.rule.latex)
+    drawn = results.model_drawings(part)
     yield from results.pictures(
-        {name: ax for name, ax in drawn.items() if name in ("risks", "regions")}
+        {name: drawn[name] for name in ("risks", "regions") if name in drawn}
     )
-    yield from results.validation(solved)
-    yield from results.sensitivity(solved)
-    if "rows" in part:
-        yield (
-            part_tables.risk_table(part)
-            if "minimum_risk" in part
-            else part_tables.posterior_table(part)
-        )
+    yield from results.validation(part)
+    yield from results.sensitivity(part)
+    if part.rows:
+        table = part_tables.risk_table if part.minimum_risk else part_tables.posterior_table
+        yield table(part, part.rows)

@@ -6,111 +6,117 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.decision.likelihoods import Likelihoods
-from minrisk.decision.model import BayesModel
-from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.matrix import Encoded
 from minrisk.language import tr
+from minrisk.methods.base import Method
+from minrisk.report.evidence_tables import method_name
 from minrisk.study.problem import Origin, Problem
+from minrisk.study.run import Result
 
 _WIDTH = 78
 
 
-def listing(part: Problem, record: Record) -> str:
+def listing(part: Result) -> str:
     """The program. Users' names appear only as string literals."""
-    source, rows = part.model, "" if isinstance(part.model, Likelihoods) else "x"
-    lines = ["import minrisk as mr", ""]
-    if part.priors[0] is not None:
-        lines.append(_assign("priors", part.priors[0]))
-    lines += _model(part)
-    if part.loss:
-        costs = [f"    {action!r}: {row!r}," for action, row in part.loss.to_dict().items()]
-        lines += ["loss = mr.Loss(decide={", *costs, "})"]
-    if part.rows is not None and isinstance(source, BayesModel):
-        lines.append(_rows("x", part.rows, source, part.origins.get("rows", Origin())))
-    lines.append("")
-    if "rows" in record:
-        lines.append(_print(f"model.posterior({rows})", tr("posteriors")))
-        lines.append(_print(f"model.decide({rows})", tr("minimum error")))
-        if part.loss:
-            both = f"{rows}, loss" if rows else "loss"
-            lines.append(_print(f"model.risk({both})", tr("conditional risks")))
-            lines.append(_print(f"model.decide({both})", tr("minimum risk")))
-    loss = "loss" if part.loss else ""
-    rule = main_rule(record)
-    if "regions" in rule:
-        lines.append(_print(f"model.regions({loss})", tr("decision intervals")))
-    if "exact" in rule and not part.only_fisher:
-        lines.append(_print(f"model.bayes_risk({loss}).risk", tr("Bayes risk")))
-    if part.fisher and len(source.classes) == 2:
-        lines.append(_print("fisher.w, fisher.criterion, fisher.offset", "w, J, -y0"))
-    elif part.fisher:
-        lines.append(_print("fisher.directions, fisher.criteria", "w, J"))
-    return "\n".join([*lines, *_validation(part, rule, loss)])
+    problem = part.problem
+    lines = ["import minrisk as mr", "", *_given(problem), "", *_asked(part), *_validation(part)]
+    return "\n".join(lines)
 
 
-def _model(part: Problem) -> Iterator[str]:
-    source, priors = part.model, _priors(part)
-    if isinstance(source, Likelihoods):
-        yield _assign(
-            "likelihoods", dict(zip(source.classes, source.values.T.tolist(), strict=True))
-        )
+def _given(problem: Problem) -> Iterator[str]:
+    loss = []
+    if problem.priors[0] is not None:
+        yield _assign("priors", problem.priors[0])
+    if problem.loss:
+        costs = [f"    {action!r}: {row!r}," for action, row in problem.loss.to_dict().items()]
+        loss = ["loss = mr.Loss(decide={", *costs, "})"]
+    yield from [*loss, *_model(problem)] if _fits_loss(problem) else [*_model(problem), *loss]
+    if problem.rows is not None and problem.model.source.measured:
+        yield _rows("x", problem.rows, problem.origins.get("rows", Origin()))
+
+
+def _model(problem: Problem) -> Iterator[str]:
+    model, priors, sample = problem.model, _priors(problem), problem.sample
+    if problem.rows is not None and not model.source.measured:
+        given = zip(model.classes, problem.rows.array().T.tolist(), strict=True)
+        yield _assign("likelihoods", dict(given))
         yield _call("model = mr.Likelihoods", "likelihoods", *priors)
-    elif part.sample is None:
+    elif sample is None:
         yield "densities = {"
-        for label, g in source.densities.items():
-            assert isinstance(g, Gaussian)
+        for label, g in zip(model.classes, model.source.gaussians, strict=True):
             spread = f"var={g.cov.item()!r}" if g.size == 1 else f"cov={g.cov.tolist()}"
             yield f"    {label!r}: mr.Gaussian({g.mean.squeeze().tolist()}, {spread}),"
         yield from ("}", _call("model = mr.BayesModel", "densities", *priors))
     else:
-        origin = part.origins.get("data", Origin())
-        if origin.files:
+        if (origin := problem.origins.get("data", Origin())).files:
             yield _call("data = mr.io.read_labelled", *map(repr, origin.files), **origin.keywords)
             yield "X, y = data.X, data.y"
         else:
-            yield _rows("X", part.sample.X, source, origin)
-            yield _assign("y", np.asarray(part.sample.y).tolist())
-        if part.fisher:
-            yield _call("fisher = mr.fisher", "X", "y", *priors, **_options(part.fisher))
-        learner = part.learners[0]
-        fit = _call("model = mr.fit", "X", "y", repr(learner.name), *priors, **_options(learner))
-        yield "model = fisher.model" if part.only_fisher else fit
+            yield from (_rows("X", sample.X, origin), _assign("y", np.asarray(sample.y).tolist()))
+        if problem.fisher:
+            yield _call("fisher = mr.fisher", "X", "y", *priors, **_options(problem.fisher))
+        fit = _fit("model = mr.fit", problem) + ".with_loss(None)" * _fits_loss(problem)
+        yield "model = fisher.model" if problem.only_fisher else fit
 
 
-def _validation(part: Problem, rule: Record, loss: str) -> Iterator[str]:
-    extra = f", {loss}" if loss else ""
-    if "held_out" in rule:
-        learner, one = part.learners[0], rule["held_out"]["method"] == "leave-one-out"
-        name = "held = mr.leave_one_out" if one else "held = mr.cross_validate"
-        call = _call(name, "X", "y", repr(learner.name), *_priors(part), **_options(learner))
-        yield call if one else f"{call}.held_out"
-        arguments = ", ".join(filter(None, [loss, *_priors(part)]))
-        yield _print(f"held.evaluate({arguments})", tr("held-out results"))
-    if "test" in rule and (origin := part.origins.get("test", Origin())).files:
-        yield _call(
-            "test = mr.io.read_labelled", *map(repr, origin.files), "model=model", **origin.keywords
-        )
-        yield _print(f"mr.evaluate(model, test.X, test.y{extra})", tr("test set"))
+def _asked(part: Result) -> Iterator[str]:
+    rows = "x" if part.problem.model.source.measured else ""
+    loss = "loss" if part.minimum_risk else ""
+    if part.rows:
+        yield _print(f"model.posterior({rows})", tr("posteriors"))
+        yield _print(f"model.decide({rows})", tr("minimum error"))
+    if part.rows and loss:
+        both = f"{rows}, loss" if rows else loss
+        yield _print(f"model.risk({both})", tr("conditional risks"))
+        yield _print(f"model.decide({both})", tr("minimum risk"))
+    if part.rule.regions:
+        yield _print(f"model.regions({loss})", tr("decision intervals"))
+    if part.rule.exact and not part.problem.only_fisher:
+        yield _print(f"model.bayes_risk({loss}).risk", tr("Bayes risk"))
+    if part.fisher and part.fisher.w:
+        yield _print("fisher.w, fisher.criterion, fisher.offset", "w, J, -y0")
+    elif part.fisher:
+        yield _print("fisher.directions, fisher.criteria", "w, J")
 
 
-def _priors(part: Problem) -> list[str]:
-    return [] if part.priors[0] is None else ["priors=priors"]
+def _validation(part: Result) -> Iterator[str]:
+    problem, loss = part.problem, ["loss"] if part.minimum_risk else []
+    if held := part.rule.held_out:
+        if held.method == "leave-one-out":
+            yield _fit("held = mr.leave_one_out", problem)
+        else:
+            yield _fit("held = mr.cross_validate", problem) + ".held_out"
+        yield _print(_call("held.evaluate", *loss, *_priors(problem)), tr("held-out results"))
+    if (test := part.rule.test) and (origin := problem.origins.get("test", Origin())).files:
+        files = map(repr, origin.files)
+        yield _call("test = mr.io.read_labelled", *files, "model=model", **origin.keywords)
+        call = _call("mr.evaluate", "model", "test.X", "test.y", *loss)
+        yield _print(call, method_name(test.method))
 
 
-def _options(learner: Any) -> dict[str, Any]:
-    options = learner.options.given() | {"threshold": learner.threshold, "pca": learner.pca}
-    usual = {"ddof": 1, "threshold": "bayes"}
-    return {name: v for name, v in options.items() if v is not None and v != usual.get(name)}
+def _priors(problem: Problem) -> list[str]:
+    return [] if problem.priors[0] is None else ["priors=priors"]
 
 
-def _rows(name: str, X: Encoded, model: BayesModel, origin: Origin) -> str:
+def _fits_loss(problem: Problem) -> bool:
+    """Whether the loss shapes the fit, and so must be given to it."""
+    return any(each.loss and each.method.chooses for each in problem.learners[:1])
+
+
+def _fit(head: str, problem: Problem) -> str:
+    method, loss = problem.learners[0].method, ["loss=loss"] * _fits_loss(problem)
+    return _call(head, "X", "y", repr(method.name), *_priors(problem), *loss, **_options(method))
+
+
+def _options(method: Method) -> dict[str, Any]:
+    return {name: v for name, v in method.options().items() if v != getattr(type(method), name)}
+
+
+def _rows(name: str, X: Encoded, origin: Origin) -> str:
     if origin.files and len(X) * X.schema.size > 30:
-        return _call(
-            f"{name} = mr.io.read_rows", *map(repr, origin.files), "model=model", **origin.keywords
-        )
-    values = Observed(model, X).values(np.arange(len(X)))
-    return _assign(name, [row[0] for row in values] if X.schema.size == 1 else values)
+        files = map(repr, origin.files)
+        return _call(f"{name} = mr.io.read_rows", *files, "model=model", **origin.keywords)
+    return _assign(name, [row[0] if len(row) == 1 else row for row in X.cells()])
 
 
 def _print(expression: str, comment: str) -> str:
@@ -121,19 +127,13 @@ def _assign(name: str, value: Any) -> str:
     line = f"{name} = {value!r}"
     if len(line) <= _WIDTH or not isinstance(value, list | Mapping):
         return line
-    items = (
-        [f"{k!r}: {v!r}" for k, v in value.items()]
-        if isinstance(value, Mapping)
-        else list(map(repr, value))
-    )
-    return _spread(f"{name} = {line[len(name) + 3]}", items, line[-1])
+    if isinstance(value, Mapping):
+        return _spread(f"{name} = {{", [f"{k!r}: {v!r}" for k, v in value.items()], "}")
+    return _spread(f"{name} = [", list(map(repr, value)), "]")
 
 
 def _call(head: str, *arguments: str, **keywords: Any) -> str:
-    items = [
-        *arguments,
-        *(f"{name}={value!r}" for name, value in keywords.items() if value is not None),
-    ]
+    items = [*arguments, *(f"{key}={v!r}" for key, v in keywords.items() if v is not None)]
     line = f"{head}({', '.join(items)})"
     return line if len(line) <= _WIDTH else _spread(f"{head}(", items, ")")
 

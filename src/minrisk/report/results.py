@@ -6,8 +6,12 @@ from dataclasses import replace
 from matplotlib.axes import Axes
 
 from minrisk import plots
-from minrisk.decision.model import BayesModel
+from minrisk.evaluation.assumptions import GaussianCheck
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.sample import Sample
 from minrisk.language import tr
+from minrisk.methods.registry import METHODS
 from minrisk.report import evidence_tables, figures, part_tables, tables
 from minrisk.report.blocks import (
     Block,
@@ -22,23 +26,17 @@ from minrisk.report.blocks import (
     vector,
 )
 from minrisk.report.workings import rule_blocks, worked
+from minrisk.study.run import Result
+from minrisk.study.summaries import FisherSummary
 
 
 def density_name(density: str) -> str:
     """A density in words."""
-    return {
-        "qda": tr("a normal density with its own covariance for each class (QDA)"),
-        "lda": tr("normal densities with one pooled covariance (LDA)"),
-        "naive": tr("normal densities with independent features (naive Bayes)"),
-        "t": tr("Student t densities"),
-        "predictive": tr("Bayesian predictive densities"),
-        "mixture": tr("Gaussian mixtures"),
-        "parzen": tr("Parzen windows"),
-        "knn": tr("k nearest neighbours"),
-        "fisher": tr("Fisher's linear discriminant"),
+    unfitted = {
         "given": tr("the given normal densities"),
         "likelihoods": tr("the given likelihoods"),
-    }[density]
+    }
+    return unfitted.get(density) or METHODS[density].title.text()
 
 
 def pictures(drawn: dict[str, Axes]) -> Iterator[Picture]:
@@ -59,84 +57,83 @@ def pictures(drawn: dict[str, Axes]) -> Iterator[Picture]:
     return (Picture(name, captions[name], plots.render(ax)) for name, ax in drawn.items())
 
 
-def task(part: Record, *, lab: bool) -> Iterator[Block]:
+def task(part: Result, *, lab: bool = False) -> Iterator[Block]:
     """What is given, and in a `lab` what is asked."""
-    model = part["model"]
+    model = part.model
     text = prose(
         "There are {count} classes: {classes}.",
-        count=len(model["classes"]),
-        classes=joined(model["classes"]),
+        count=len(model.classes),
+        classes=joined(model.classes),
     )
-    if "counts" in model:
+    if model.counts:
         text += prose(
             "The training set has {rows} samples, measured on {features}.",
-            rows=f"{sum(model['counts']):,}",
-            features=joined(model["features"]),
+            rows=f"{sum(model.counts):,}",
+            features=joined(model.features),
         )
-    text += prose("The classifier uses {density}.", density=density_name(model["density"]))
-    if total := part.get("rows", {}).get("total"):
+    text += prose("The classifier uses {density}.", density=density_name(model.density))
+    if total := part.rows.total if part.rows else 0:
         text += (
             prose("There are {rows} samples to classify.", rows=f"{total:,}")
             if total > 1
             else prose("There is one sample to classify.")
         )
-    if total == 1 and model["density"] == "likelihoods":
-        given = joined(part["rows"]["example"]["likelihoods"])
+    if part.rows and total == 1 and not part.problem.model.source.measured:
+        given = joined(part.rows.example.likelihoods or ())
         text += prose("Its likelihoods, class by class, are {values}.", values=given)
     yield text
-    if remarks := part["remarks"] + model["notices"]:
-        yield said(" ".join(remarks))
+    if remarks := [*part.remarks, *model.notices]:
+        yield said(" ".join(remark.text() for remark in remarks))
     if lab:
         yield from together(_asked(part))
     yield tables.class_table(model)
-    if "covariances" in model and 1 < len(model["features"]) <= 4:
+    if model.covariances and 1 < len(model.features) <= 4:
         yield tables.covariance_table(model)
-    if "minimum_risk" in part:
-        yield tables.loss_table(part["minimum_risk"]["loss"])
+    if part.minimum_risk:
+        yield tables.loss_table(part.minimum_risk.loss)
 
 
-def _asked(part: Record) -> Iterator[Paragraph]:
+def _asked(part: Result) -> Iterator[Paragraph]:
     """What the lab asks of this part."""
-    if part["model"]["density"] != "fisher":
+    if not part.problem.only_fisher:
         yield (
             prose("Decide by minimum error and by minimum risk, and compare the two rules.")
-            if "minimum_risk" in part
+            if part.minimum_risk
             else prose("Find the posteriors, and decide by minimum error.")
         )
-    if "fisher" in part:
+    if part.fisher:
         yield prose("Find Fisher's direction, project the samples on it and classify them.")
 
 
-def is_borne_out(part: Record) -> bool:
+def is_borne_out(part: Result) -> bool:
     """Whether figures that take the densities as true survive the held-out samples."""
-    rule = part["minimum_error"]
-    if "held_out" not in rule or "exact" not in rule:
+    rule = part.minimum_error
+    if not rule.held_out or not rule.exact:
         return True
-    return bool(rule["exact"]["error"] >= rule["held_out"]["error_interval"][0] / 2)
+    return bool(rule.exact.error >= rule.held_out.error_interval[0] / 2)
 
 
-def model_drawings(solved: Solved) -> dict[str, Axes]:
+def model_drawings(part: Result) -> dict[str, Axes]:
     """The curves of one feature, or the regions of two with every rule's boundary."""
-    part, model = solved.part, solved.part.model
-    if not isinstance(model, BayesModel):
+    problem, model = part.problem, part.problem.model
+    if not model.source.measured:
         return {}
     if len(model.features) != 2 or model.schema.categories:
-        X = part.sample.X if part.rows is None and part.sample else part.rows
+        X = problem.sample.X if problem.rows is None and problem.sample else problem.rows
         limits = None
-        if model.schema.size == 1 and part.sample is None and X is not None and len(X) >= 10:
-            limits = figures.round_limits(X.array(), solved.record["model"].get("means", []))
-        return figures.model_figures(model, part.loss, X, limits=limits)
-    rules: dict[str, object] = {tr("Minimum risk"): (model, part.loss)} if part.loss else {}
+        if model.schema.size == 1 and problem.sample is None and X is not None and len(X) >= 10:
+            limits = figures.round_limits(X.array(), part.model.means or [])
+        return figures.model_figures(model, problem.loss, X, limits=limits)
+    rules: dict[str, object] = {tr("Minimum risk"): (model, problem.loss)} if problem.loss else {}
     rules[tr("Minimum error")] = model
-    if solved.fisher and not part.only_fisher:
-        rules["Fisher"] = solved.fisher
-    X, y = (part.sample.X, part.sample.y) if part.sample else (None, None)
-    return {"regions": plots.regions(rules, X, y, queries=part.rows, ax=plots.blank())}
+    if part.fisher and not problem.only_fisher:
+        rules["Fisher"] = part.fisher.fisher
+    X, y = (problem.sample.X, problem.sample.y) if problem.sample else (None, None)
+    return {"regions": plots.regions(rules, X, y, queries=problem.rows, ax=plots.blank())}
 
 
-def _bayes(solved: Solved) -> Iterator[Block]:
-    part, drawn = solved.record, model_drawings(solved)
-    many = "rows" in part and part["rows"]["total"] > 1
+def _bayes(part: Result) -> Iterator[Block]:
+    drawn, many = model_drawings(part), part.rows if part.rows and part.rows.total > 1 else None
 
     def shown(*names: str) -> Iterator[Picture]:
         return pictures({name: drawn[name] for name in names if name in drawn})
@@ -146,89 +143,82 @@ def _bayes(solved: Solved) -> Iterator[Block]:
         yield from steps
     yield Heading(tr("Minimum-error decisions"), 3)
     yield prose("Written out, the rule is")
-    yield from rule_blocks(part["minimum_error"])
+    yield from rule_blocks(part.minimum_error.latex)
     yield from shown("densities", "posteriors")
     if many:
-        yield part_tables.posterior_table(part)
-    if "minimum_risk" in part:
+        yield part_tables.posterior_table(part, many)
+    if part.minimum_risk:
         yield Heading(tr("Minimum-risk decisions"), 3)
         yield prose("Under the loss table, the rule becomes")
-        yield from rule_blocks(part["minimum_risk"], part["minimum_error"]["latex"])
+        yield from rule_blocks(part.minimum_risk.latex, part.minimum_error.latex)
         yield from shown("risks")
         if many:
-            yield part_tables.risk_table(part)
+            yield part_tables.risk_table(part, many)
         yield part_tables.rule_table(part)
     yield from shown("regions")
-    if "exact" in (rule := main_rule(part)) and "held_out" not in rule:
-        yield tables.exact_table(rule)
+    if part.rule.exact and not part.rule.held_out:
+        yield tables.exact_table(part.rule.exact)
 
 
-def _fisher(solved: Solved) -> Iterator[Block]:
-    part, record = solved.part, solved.record["fisher"]
-    assert solved.fisher is not None
-    assert part.sample is not None
+def _fisher(found: FisherSummary, sample: Sample, rows: Encoded | None) -> Iterator[Block]:
     yield Heading(tr("Fisher's direction"), 3)
-    if "w" in record:
+    if found.direction:
         yield prose(
             "The scatter matrices below give the direction $w$. Scaled to unit length it is "
             "{direction}, and projections are taken along that.",
-            direction=vector(map(short, record["direction"])),
+            direction=vector(map(short, found.direction)),
         )
-    yield from tables.fisher_tables(record)[1:]
-    yield from pictures(
-        figures.fisher_figures(solved.fisher, part.sample.X, part.sample.y, part.rows)
-    )
+    yield from tables.fisher_tables(found)
+    yield from pictures(figures.fisher_figures(found.fisher, sample.X, sample.y, rows))
 
 
-def validation(solved: Solved) -> Iterator[Block]:
+def validation(part: Result) -> Iterator[Block]:
     """Held-out and test results, ROC, and the check of the Gaussian assumption."""
-    part, rule = solved.record, main_rule(solved.record)
-    if "held_out" in rule and "minimum_risk" in part:
+    rule = part.rule
+    if rule.held_out and part.minimum_risk:
         yield prose("The tables below are for the minimum-risk rule.")
-    for result in (rule[key] for key in ("held_out", "test") if key in rule):
+    for result in filter(None, (rule.held_out, rule.test)):
         yield evidence_tables.confusion_table(result)
         yield replace(evidence_tables.measure_table(result), note=weighting_note(result))
-    if "comparison" in part:
-        yield evidence_tables.ranking_table(part["comparison"], errors=tables.names_classes(rule))
-    if "trials" in part["model"]:
-        yield evidence_tables.trial_table(part["model"])
-    if solved.curve:
-        yield from pictures({"roc": plots.roc(solved.curve, solved.point, ax=plots.blank())})
-    if solved.check and (drawn := figures.assumption_figures(solved.check)):
-        yield evidence_tables.assumption_table(part["assumption"])
+    if part.comparison:
+        yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(rule))
+    if part.model.trials:
+        yield evidence_tables.trial_table(part.model)
+    if roc := part.roc:
+        yield from pictures({"roc": plots.roc(roc.curve, roc.point, ax=plots.blank())})
+    if part.assumption and (
+        drawn := figures.assumption_figures(GaussianCheck(tuple(part.assumption)))
+    ):
+        yield evidence_tables.assumption_table(part.assumption)
         yield from pictures(drawn)
 
 
-def weighting_note(result: Record) -> str:
+def weighting_note(result: Evaluation) -> str:
     """Say so if rates are averaged under priors other than the sample's shares."""
-    shares = (sum(row) / result["rows"] for row in result["confusion"])
-    if all(
-        abs(share - prior) < 1e-9 for share, prior in zip(shares, result["priors"], strict=True)
-    ):
+    if abs(result.confusion.sum(axis=1) / result.rows - result.priors).max() < 1e-9:
         return ""
     return tr("The error rate and mean loss weight the classes by their priors.")
 
 
-def sensitivity(solved: Solved) -> Iterator[Block]:
+def sensitivity(part: Result) -> Iterator[Block]:
     """Other priors, losses and criteria."""
-    part = solved.record
-    if "variants" in part:
-        yield part_tables.variant_table(part)
-    if solved.sensitivity and is_borne_out(part) and not solved.part.only_fisher:
-        yield from pictures({"prior-risk": plots.prior_risk(solved.sensitivity, ax=plots.blank())})
-    if "criteria" in part:
-        yield part_tables.criteria_table(part)
+    if part.variants:
+        yield part_tables.variant_table(part.variants)
+    if (moved := part.sensitivity) and is_borne_out(part) and not part.problem.only_fisher:
+        yield from pictures({"prior-risk": plots.prior_risk(moved.curves, ax=plots.blank())})
+    if part.criteria:
+        yield part_tables.criteria_table(part.criteria, part.model.classes)
 
 
-def results(solved: Solved) -> Iterator[Block]:
+def results(part: Result) -> Iterator[Block]:
     """Every table and figure of a part."""
-    if not solved.part.only_fisher or solved.part.loss:
-        yield from _bayes(solved)
-    if solved.fisher:
-        yield from _fisher(solved)
+    if not part.problem.only_fisher or part.problem.loss:
+        yield from _bayes(part)
+    if part.fisher and (sample := part.problem.sample):
+        yield from _fisher(part.fisher, sample, part.problem.rows)
     for title, blocks in (
-        (tr("Validation"), validation(solved)),
-        (tr("The effect of priors and losses"), sensitivity(solved)),
+        (tr("Validation"), validation(part)),
+        (tr("The effect of priors and losses"), sensitivity(part)),
     ):
         if found := list(blocks):
             yield Heading(title, 3)

@@ -1,7 +1,7 @@
 """Tables of models, rules and Fisher's discriminant."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from minrisk.decision.loss import REJECT
@@ -80,7 +80,7 @@ def _point(values: Sequence[float]) -> float | str:
     return values[0] if len(values) == 1 else vector(values)
 
 
-def by_columns(caption: str, columns: Columns, note: str = "") -> Table:
+def by_columns(caption: str, columns: Mapping[str, Sequence[object]], note: str = "") -> Table:
     """A table from its columns."""
     return Table(caption, list(columns), list(zip(*columns.values(), strict=False)), note)
 

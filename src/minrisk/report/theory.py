@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from minrisk.language import tr
+from minrisk.methods.gaussians import Lda
+from minrisk.methods.registry import METHODS
 from minrisk.report.blocks import Block, Formula, Heading, Items, prose
-
-_DISTANCE = r"\left(x - \mu_i\right)^{T} \Sigma_i^{-1} \left(x - \mu_i\right)"
+from minrisk.study.run import Result
 
 
 def _outer(vector: str) -> str:
@@ -13,49 +14,28 @@ def _outer(vector: str) -> str:
     return rf"{{\left({vector}\right) \left({vector}\right)^{{T}}}}"
 
 
-def uses(parts: Sequence[Record], key: str) -> bool:
-    """Whether any part's record has `key`."""
-    return any(key in part for part in parts)
-
-
-def densities(parts: Sequence[Record]) -> set[str]:
-    """The main density of each part."""
-    return {part["model"]["density"] for part in parts}
-
-
-def is_validated(parts: Sequence[Record]) -> bool:
-    """Whether any part has labelled rows."""
-    return any("held_out" in part["minimum_error"] for part in parts)
-
-
-def aims(parts: Sequence[Record]) -> Iterator[Block]:
+def aims(parts: Sequence[Result]) -> Iterator[Block]:
     """What the lab sets out to teach."""
-    items = [
+    applies = {
         prose(
             "Compute posteriors from priors and class-conditional densities, and "
             "decide by minimum error."
-        )
-    ]
-    if uses(parts, "minimum_risk"):
-        items.append(
-            prose(
-                "Decide by minimum risk under a loss table, and see how the losses move "
-                "the boundary."
-            )
-        )
-    if uses(parts, "fisher"):
-        items.append(prose("Find Fisher's best projection and classify along it."))
-    if is_validated(parts):
-        items.append(
-            prose(
-                "Estimate a classifier from labelled samples, and measure it on samples "
-                "that it has not seen."
-            )
-        )
-    yield Items(items)
+        ): True,
+        prose(
+            "Decide by minimum risk under a loss table, and see how the losses move the boundary."
+        ): any(part.minimum_risk for part in parts),
+        prose("Find Fisher's best projection and classify along it."): any(
+            part.fisher for part in parts
+        ),
+        prose(
+            "Estimate a classifier from labelled samples, and measure it on samples "
+            "that it has not seen."
+        ): any(part.rule.held_out for part in parts),
+    }
+    yield Items([aim for aim, wanted in applies.items() if wanted])
 
 
-def principles(parts: Sequence[Record]) -> Iterator[Block]:
+def principles(parts: Sequence[Result]) -> Iterator[Block]:
     """The formulas behind the results."""
     yield Heading(tr("Minimum-error decisions"), 2)
     yield prose(
@@ -72,19 +52,19 @@ def principles(parts: Sequence[Record]) -> Iterator[Block]:
         "least. The program works with logarithms throughout, so that small "
         "densities do not underflow."
     )
-    if uses(parts, "minimum_risk"):
+    if any(part.minimum_risk for part in parts):
         yield from _risk()
     yield from _densities(parts)
-    if uses(parts, "fisher"):
-        yield from _fisher([part["fisher"] for part in parts if "fisher" in part])
-    if is_validated(parts):
+    if fishers := [part.fisher for part in parts if part.fisher]:
+        yield from _fisher(two=any(fisher.w for fisher in fishers))
+    if any(part.rule.held_out for part in parts):
         yield Heading(tr("Validation"), 2)
         yield prose(
             "The error on the training samples flatters a classifier. Leave-one-out "
             "classifies each sample with a model fitted on all the others; k-fold "
             "validation does so a group at a time."
         )
-    if uses(parts, "roc"):
+    if any(part.roc for part in parts):
         yield prose(
             "The ROC curve plots the detection rate against the false-alarm rate as "
             "the threshold moves. The area under it (AUC) measures how well the "
@@ -114,17 +94,17 @@ def _risk() -> Iterator[Block]:
     )
 
 
-def _densities(parts: Sequence[Record]) -> Iterator[Block]:
-    used = densities(parts)
-    if not used - {"likelihoods", "fisher"}:
-        return
-    yield Heading(tr("Class-conditional densities"), 2)
-    gaussian = [
-        p["model"] for p in parts if p["model"]["density"] in ("given", "qda", "lda", "naive")
-    ]
+def _densities(parts: Sequence[Result]) -> Iterator[Block]:
+    used = {part.model.density for part in parts}
+    methods = {name: method for name, method in METHODS.items() if name in used}
+    normal = {"given", *(name for name, method in methods.items() if issubclass(method, Lda))}
+    gaussian = [part.model for part in parts if part.model.density in normal]
+    others = dict.fromkeys(method.principle for method in methods.values() if method.principle)
+    if gaussian or others:
+        yield Heading(tr("Class-conditional densities"), 2)
     if gaussian:
         yield prose("Each class is taken to be normal:")
-        if all(len(model["features"]) == 1 for model in gaussian):
+        if all(len(model.features) == 1 for model in gaussian):
             yield Formula(
                 r"p(x \mid \omega_i) = \frac{1}{\sqrt{2\pi}\,\sigma_i}"
                 r" \exp\left(-\frac{\left(x - \mu_i\right)^2}{2\sigma_i^2}\right)"
@@ -132,56 +112,28 @@ def _densities(parts: Sequence[Record]) -> Iterator[Block]:
         else:
             yield Formula(
                 r"p(x \mid \omega_i) = \frac{1}{\left(2\pi\right)^{d/2} \sqrt{\det \Sigma_i}}"
-                rf" \exp\left(-\frac{{1}}{{2}} {_DISTANCE}\right)"
+                r" \exp\left(-\frac{1}{2} \left(x - \mu_i\right)^{T} \Sigma_i^{-1}"
+                r" \left(x - \mu_i\right)\right)"
             )
-    if fitted := [model for model in gaussian if "options" in model]:
-        divisor = "n_i - 1" if fitted[0]["options"]["ddof"] else "n_i"
+    if fitted := [model.options for model in gaussian if model.options]:
+        divisor = "n_i - 1" if fitted[0].get("ddof", 1) else "n_i"
         yield prose("Unknown parameters are estimated from the $n_i$ samples of each class:")
         yield Formula(r"\hat{\mu}_i = \frac{1}{n_i} \sum_{x \in \omega_i} x")
         yield Formula(
             rf"\hat{{\Sigma}}_i = \frac{{1}}{{{divisor}}} \sum_{{x \in \omega_i}} "
             + _outer(r"x - \hat{\mu}_i")
         )
-    if "mixture" in used:
-        yield prose(
-            "A class with several modes is a mixture of normal densities, fitted by "
-            "the EM algorithm:"
-        )
-        yield Formula(r"p(x \mid \omega_i) = \sum_{m} \pi_{im}\,N(x; \mu_{im}, \Sigma_{im})")
-    if used & {"t", "predictive"}:
-        yield prose(
-            "Student's t density has heavier tails than the normal, the more so the "
-            r"smaller $\nu$ is:"
-        )
-        yield Formula(
-            rf"p(x \mid \omega_i) \propto \left(1 + \frac{{{_DISTANCE}}}{{\nu_i}}\right)"
-            r"^{-\left(\nu_i + d\right)/2}"
-        )
-    if "parzen" in used:
-        yield prose(
-            r"The Parzen estimate averages one window $\varphi$ of width $h$ per "
-            "training sample:"
-        )
-        yield Formula(
-            r"\hat{p}(x \mid \omega_i) = \frac{1}{n_i} \sum_{x_k \in \omega_i}"
-            r" \frac{1}{h^d}\,\varphi\left(\frac{x - x_k}{h}\right)"
-        )
-    if "knn" in used:
-        yield prose(
-            "If $k_i$ of the $k$ nearest samples, which fill a volume $V$, belong to "
-            "a class, its density is estimated as"
-        )
-        yield Formula(r"\hat{p}(x \mid \omega_i) = \frac{k_i}{n_i V}")
+    for sentence, latex in others:
+        yield from (prose(sentence.template, **sentence.values), Formula(latex))
 
 
-def _fisher(records: Sequence[Record]) -> Iterator[Block]:
+def _fisher(*, two: bool) -> Iterator[Block]:
     yield Heading(tr("Fisher's linear discriminant"), 2)
     yield prose(
         "Fisher's method projects the samples onto a line, $y = w^T x$, on which "
         "the classes lie far apart and each is compact. With class means $m_i$, "
         "the within-class and between-class scatter matrices are"
     )
-    two = any("w" in record for record in records)
     yield Formula(r"S_w = \sum_i \sum_{x \in \omega_i} " + _outer("x - m_i"))
     yield Formula("S_b = " + (_outer("m_1 - m_2") if two else r"\sum_i n_i " + _outer("m_i - m")))
     yield prose("The best direction maximises Fisher's criterion:")

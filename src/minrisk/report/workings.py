@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterator, Sequence
 from minrisk.decision.formula import numeral
 from minrisk.report.blocks import Block, Formula, Paragraph, joined, prose, vector
 from minrisk.report.tables import action_name, ordered_costs
+from minrisk.study.rows import DecidedRow
+from minrisk.study.run import Result
+from minrisk.study.summaries import RuleSummary
 
 _LINE = 58
 _MOST_LINES = 12
@@ -27,10 +30,10 @@ def _folded(latex: str) -> list[str]:
     return lines
 
 
-def rule_blocks(rule: Record, known: Collection[str] = ()) -> Iterator[Block]:
+def rule_blocks(latex: Sequence[str], known: Collection[str] = ()) -> Iterator[Block]:
     """The rule written out, less the equations in `known` and lines too long for a page."""
     repeated = {line for line in known if " = " in line}
-    statements = [_folded(line) for line in rule["latex"] if line not in repeated]
+    statements = [_folded(line) for line in latex if line not in repeated]
     lines = [line for folded in statements if len(folded) <= 3 for line in folded]
     shown = lines if len(lines) <= _MOST_LINES else lines[-1:]
     yield from map(Formula, shown)
@@ -50,48 +53,48 @@ def _symbols(letter: str, names: Sequence[str]) -> str:
     return joined(f"{letter}{'₁₂₃₄₅'[k]} = {name}" for k, name in enumerate(names))
 
 
-def _opening(part: Record, row: Record) -> Paragraph:
-    order = _symbols("ω", part["model"]["classes"])
-    if not row["values"]:
+def _opening(part: Result, row: DecidedRow) -> Paragraph:
+    order = _symbols("ω", part.model.classes)
+    if not row.values:
         return prose("Write {order}.", order=order)
-    values = {"row": row["row"], "values": vector(row["values"]), "order": order}
-    if "rows" in part:
+    values = {"row": row.row, "values": vector(row.values), "order": order}
+    if part.rows:
         return prose("Take sample {row}, $x$ = {values}, with {order}.", **values)
     return prose("Take training sample {row}, $x$ = {values}, with {order}.", **values)
 
 
-def worked(part: Record) -> Iterator[Block]:
+def worked(part: Result) -> Iterator[Block]:
     """One sample through every formula."""
-    row = part["rows"]["example"] if "rows" in part else part.get("training_example")
-    priors = part["model"]["priors"]
-    if not row or len(priors) > 4 or not 0 < sum(row["likelihoods"]) < 1e300:
+    row = part.rows.example if part.rows else part.training_example
+    priors = part.model.priors
+    if not (row and row.likelihoods) or len(priors) > 4 or not 0 < sum(row.likelihoods) < 1e300:
         return
     yield _opening(part, row)
-    for k, likelihood in enumerate(row["likelihoods"], start=1):
+    for k, likelihood in enumerate(row.likelihoods, start=1):
         yield Formula(rf"p(x \mid \omega_{k}) = {_number(likelihood)}")
-    products = _products(row["likelihoods"], priors)
-    evidence = sum(p * q for p, q in zip(row["likelihoods"], priors, strict=True))
+    products = _products(row.likelihoods, priors)
+    evidence = sum(p * q for p, q in zip(row.likelihoods, priors, strict=True))
     total = " + ".join(products) if len(priors) == 2 else _number(evidence)
-    for k, (product, posterior) in enumerate(zip(products, row["posterior"], strict=True), start=1):
+    for k, (product, posterior) in enumerate(zip(products, row.posterior, strict=True), start=1):
         fraction = rf"\frac{{{product}}}{{{total}}}"
         yield Formula(rf"P(\omega_{k} \mid x) = {fraction} = {_number(posterior)}")
     yield prose(
         "The largest posterior gives the minimum-error decision: {decision}.",
-        decision=row["minimum_error"],
+        decision=row.minimum_error,
     )
-    if (rule := part.get("minimum_risk")) and len(rule["actions"]) <= 5:
+    if (rule := part.minimum_risk) and len(rule.actions) <= 5:
         yield from _risks(rule, row)
 
 
-def _risks(rule: Record, row: Record) -> Iterator[Block]:
-    losses = ordered_costs(rule["loss"])
+def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:
+    losses = ordered_costs(rule.loss)
     order = _symbols("α", list(map(action_name, losses)))
     yield prose("With the actions {order}, the conditional risks are", order=order)
     for a, (action, costs) in enumerate(losses.items(), start=1):
-        terms = " + ".join(_products(costs, row["posterior"]))
-        risk = _number(row["risk"][rule["actions"].index(action)])
+        terms = " + ".join(_products(costs, row.posterior))
+        risk = _number(row.risk[rule.actions.index(action)])
         yield from map(Formula, _folded(rf"R(\alpha_{a} \mid x) = {terms} = {risk}"))
     yield prose(
         "The least risk gives the minimum-risk decision: {decision}.",
-        decision=action_name(row["minimum_risk"]),
+        decision=action_name(row.minimum_risk),
     )
