@@ -26,7 +26,7 @@ def _decided(part: Result, rows: DecidedRows, *, risk: bool) -> Paragraph:
         return prose(
             "Under {rule}, the decision is {action}.", rule=name, action=joined(taken.values())
         )
-    each = (prose("{count} as {action}", count=f"{counts[a]:,}", action=taken[a]) for a in taken)
+    each = (prose("{count} as {action}", count=counts[a], action=taken[a]) for a in taken)
     return prose(
         "Under {rule}, the decisions are {counts}.", rule=name, counts=joined(p.text for p in each)
     )
@@ -93,8 +93,8 @@ def _minimum_risk(part: Result) -> Iterator[Paragraph]:
         if rows.total > 1:
             yield prose(
                 "It departs from the minimum-error rule on {flips} of the {total} samples.",
-                flips=f"{rows.flip_count:,}",
-                total=f"{rows.total:,}",
+                flips=rows.flip_count,
+                total=rows.total,
             )
         for row in rows.flips[:3]:
             yield _flip(row, rule)
@@ -109,20 +109,20 @@ def _flip(row: DecidedRow, rule: RuleSummary) -> Paragraph:
     return prose(
         "Sample {row} is {old} with probability {posterior}, but deciding {new} "
         "risks only {least} against {other}.",
-        row=row.row,
+        row=str(row.row),
         old=class_text(old),
         new=action_text(new),
-        posterior=short(max(row.posterior)),
-        least=short(risks[new]),
-        other=short(risks.get(old, others)),
+        posterior=max(row.posterior),
+        least=risks[new],
+        other=risks.get(old, others),
     )
 
 
 def _costs(advice: Advice) -> Paragraph:
     return prose(
         "The minimum-risk rule's mean loss is {cost}, against {other} for minimum error.",
-        cost=short(advice.cost),
-        other=short(advice.minimum_error_cost),
+        cost=advice.cost,
+        other=advice.minimum_error_cost,
     )
 
 
@@ -137,8 +137,8 @@ def _trade(part: Result, advice: Advice) -> Iterator[Paragraph]:
             "{then} and the mean loss from {old} to {new}.",
             error=percent(before.error),
             then=percent(after.error),
-            old=short(advice.minimum_error_cost),
-            new=short(advice.cost),
+            old=advice.minimum_error_cost,
+            new=advice.cost,
         )
     if (share := rule.reject_rate) is not None:
         yield prose("It rejects {share}, and those do not count as errors.", share=percent(share))
@@ -158,17 +158,17 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
         yield prose(
             "Along Fisher's direction the class means are {first} and {second}, which "
             "is {gap} within-class standard deviations apart; J = {criterion}.",
-            first=short(first),
-            second=short(second),
+            first=first,
+            second=second,
             gap=float(f"{gap:.3g}"),
-            criterion=short(fisher.criterion),
+            criterion=fisher.criterion,
         )
         shift = fisher.offsets["bayes"] - fisher.offsets["midpoint"]
         if abs(shift) > 1e-9 * abs(first - second):
             yield prose(
                 "The prior correction moves the threshold {shift} from the midpoint, "
                 "which widens the region of the more probable class {label}.",
-                shift=short(abs(shift)),
+                shift=abs(shift),
                 label=fisher.classes[shift < 0],
             )
     else:
@@ -199,12 +199,12 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
 def _priors(part: Result) -> Iterator[Paragraph]:
     moved = part.sensitivity
     if moved and is_borne_out(part) and not part.problem.only_fisher:
-        low, high = ({k: short(v) for k, v in vars(point).items()} for point in moved.points)
+        low, high = map(vars, moved.points)
         yield prose(
             "If the prior of {label} were really {prior} instead of {assumed}, the rule's risk "
             "under the model would be {kept}, against {remade} for a rule made for that prior.",
             label=class_text(moved.positive),
-            assumed=short(moved.assumed),
+            assumed=moved.assumed,
             **low,
         )
         yield prose("At a prior of {prior}, the two would be {kept} and {remade}.", **high)
@@ -216,12 +216,11 @@ def _priors(part: Result) -> Iterator[Paragraph]:
             errors=joined(map(percent, rule.class_errors)),
         )
     if (rule := criteria.get("minimax")) and rule.priors and rule.risk is not None:
-        priced = part.minimum_risk is not None
         yield prose(
             "The minimax rule keeps the {measure} at or below {bound} whatever the "
             "priors; the least favourable ones are {priors}.",
-            measure=(tr("Mean loss") if priced else tr("Error rate")).lower(),
-            bound=short(rule.risk) if priced else percent(rule.risk),
+            measure=(tr("Mean loss") if part.minimum_risk else tr("Error rate")).lower(),
+            bound=rule.risk if part.minimum_risk else percent(rule.risk),
             priors=vector(map(short, rule.priors)),
         )
 
@@ -239,7 +238,7 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
             "Fisher's unit direction is {direction}, and the threshold ({name}) is {threshold}.",
             direction=vector(map(short, fisher.direction)),
             name=threshold_names()[fisher.threshold].lower(),
-            threshold=short(-fisher.offset),
+            threshold=-fisher.offset,
         )
     if part.rows:
         yield _decided(part, part.rows, risk=False)
@@ -263,12 +262,6 @@ def _plain_rule_name(part: Result) -> str:
     return tr("Fisher's rule") if part.problem.only_fisher else tr("the minimum-error rule")
 
 
-def _named_rules(part: Result) -> Iterator[tuple[RuleSummary, str]]:
-    yield part.minimum_error, _plain_rule_name(part)
-    if part.minimum_risk:
-        yield part.minimum_risk, tr("the minimum-risk rule")
-
-
 def held_out(part: Result) -> Iterator[Paragraph]:
     """How the rules do on rows that they have not seen."""
     name = _plain_rule_name(part)
@@ -278,9 +271,9 @@ def held_out(part: Result) -> Iterator[Paragraph]:
             "on its own training samples.",
             method=method_name(result.method),
             rule=name,
-            errors=f"{result.errors:,}",
-            rows=f"{result.rows:,}",
-            training=f"{result.training_errors:,}",
+            errors=result.errors,
+            rows=result.rows,
+            training=result.training_errors,
         )
         if weighting_note(result):
             yield prose(
@@ -305,11 +298,15 @@ def held_out(part: Result) -> Iterator[Paragraph]:
 
 def _tested(part: Result) -> Iterator[Paragraph]:
     """Each rule's errors on the test set."""
-    for rule, name in _named_rules(part):
-        if not ((test := rule.test) and names_classes(test)):
+    rules = {
+        _plain_rule_name(part): part.minimum_error,
+        tr("the minimum-risk rule"): part.minimum_risk,
+    }
+    for name, rule in rules.items():
+        if not (rule and (test := rule.test) and names_classes(test)):
             continue
-        values = {"rule": name, "errors": f"{test.errors:,}", "rows": f"{test.rows:,}"}
-        values["error"] = percent(test.errors / test.rows)
+        error = percent(test.errors / test.rows)
+        values = {"rule": name, "errors": test.errors, "rows": test.rows, "error": error}
         if test.overlap:
             yield prose(
                 "On rows of which about {share} are training rows, {rule} gets {errors} of "
@@ -333,7 +330,7 @@ def comparison(part: Result) -> Iterator[Paragraph]:
         "Of the {count} models compared, none has less held-out loss than {model}: {loss}.",
         count=len(ranking),
         model=best.density + f" ({joined(best.features, 5)})" * subsets,
-        loss=short(best.mean_loss),
+        loss=best.mean_loss,
     )
     if all(row.mean_loss <= best.mean_loss_interval[1] for row in ranking):
         yield prose("All the others lie within its 95% interval, so the differences may be chance.")
@@ -346,12 +343,12 @@ def _roc(part: Result) -> Iterator[Paragraph]:
     yield prose(
         "With {positive} as the positive class, the AUC is {auc}.",
         positive=class_text(curve.positive),
-        auc=short(curve.auc),
+        auc=curve.auc,
     )
     if curve.pair_auc is not None and abs(curve.pair_auc - curve.auc) > _NOTABLE_AUC_GAP:
         yield prose(
             "Pooling leave-one-out scores biases it; holding out pairs gives {auc}.",
-            auc=short(curve.pair_auc),
+            auc=curve.pair_auc,
         )
     if point := curve.point:
         yield prose(
@@ -359,8 +356,8 @@ def _roc(part: Result) -> Iterator[Paragraph]:
             "at log odds of {threshold}; theory puts the threshold at {bayes}.",
             tpr=percent(point.tpr),
             fpr=percent(point.fpr),
-            threshold=short(point.threshold),
-            bayes=short(round(point.bayes_threshold, 12)),
+            threshold=point.threshold,
+            bayes=round(point.bayes_threshold, 12),
         )
 
 

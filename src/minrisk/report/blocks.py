@@ -104,12 +104,18 @@ class Document:
 def prose(template: str, /, **values: object) -> Paragraph:
     """A translated paragraph. Only the template's own $...$ is mathematics; values stay text."""
     pieces = language.catalogue(language.current()).get(template, template).split("$")
-    shown = {name: f"\0{cell_text(value)}\0" for name, value in values.items()}
+    shown = {name: f"\0{_worded(value)}\0" for name, value in values.items()}
 
     def filled(piece: str) -> str:
         return _LOOSE.sub(" ", _TIGHT.sub("", piece.format(**shown))).replace("\0", "")
 
     return Paragraph(tuple(Formula(p) if i % 2 else filled(p) for i, p in enumerate(pieces)))
+
+
+def _worded(value: object) -> str:
+    if isinstance(value, int):
+        return f"{value:,}"
+    return cell_text(short(value) if isinstance(value, float) else value)
 
 
 def together(sentences: Iterable[Paragraph]) -> list[Paragraph]:

@@ -18,7 +18,6 @@ from minrisk.report.blocks import (
     joined,
     percent,
     prose,
-    short,
     together,
 )
 from minrisk.report.evidence_tables import method_name, span
@@ -70,6 +69,7 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
         if any(part.fisher for part in parts):
             title = tr("Lab report: Bayes decisions and Fisher's discriminant")
         cover = cover or [(fields[key], "_" * 14) for key in ("name", "student_id", "date")]
+        outcomes = [analysis.conclusion(part, titled=len(parts) > 1) for part in parts]
         prompt = tr(
             "Write your own discussion here: what you expected, what surprised you, "
             "and what you would try next."
@@ -83,17 +83,11 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
             tr("Results"): each(results.results, beside),
             tr("Analysis"): each(analysis.analysis),
             tr("Discussion"): [Blank(prompt)],
-            tr("Conclusions"): _conclusions(parts),
+            tr("Conclusions"): [Items(outcomes)] if len(parts) > 1 else outcomes,
         }
     with style.matching(part.model.classes for part in parts):
         blocks = [block for name, body in sections.items() for block in (Heading(name), *body)]
     return Document(study.title or title, cover, blocks, language.current())
-
-
-def _conclusions(parts: list[Result]) -> list[Block]:
-    if len(parts) == 1:
-        return [analysis.conclusion(parts[0])]
-    return [Items([analysis.conclusion(part, titled=True) for part in parts])]
 
 
 def _recommendation(part: Result) -> Iterator[Block]:
@@ -136,21 +130,19 @@ def _advice(part: Result, advice: Advice) -> Paragraph:
         text += prose(
             "By {method}, the rule costs {cost} per item (95% interval {interval}).",
             method=method_name(held.method),
-            cost=short(advice.cost),
+            cost=advice.cost,
             interval=span(held.mean_loss_interval),
         )
     else:
         text += prose(
-            "If the densities are right, the rule costs {cost} per item.", cost=short(advice.cost)
+            "If the densities are right, the rule costs {cost} per item.", cost=advice.cost
         )
     if part.minimum_risk:
-        text += prose("The minimum-error rule costs {cost}.", cost=short(advice.minimum_error_cost))
+        text += prose("The minimum-error rule costs {cost}.", cost=advice.minimum_error_cost)
     else:
         text += prose("No costs were given, so every error counts 1.")
     return text + prose(
-        "The best single action, {action}, costs {cost}.",
-        action=action_text(cheapest),
-        cost=short(least),
+        "The best single action, {action}, costs {cost}.", action=action_text(cheapest), cost=least
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from minrisk.decision.regions import Region
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, joined, prose, vector
+from minrisk.report.blocks import Table, cell_text, joined, prose, short, vector
 from minrisk.report.tables import (
     MOST_ROWS,
     Columns,
@@ -22,7 +22,7 @@ from minrisk.study.summaries import RuleSummary
 
 
 def _rounded(value: float) -> float:
-    return float(f"{value:.4g}") if value > 1e-4 or value < 0 else float(f"{value:.2g}")
+    return short(value) if value > 1e-4 or value < 0 else float(f"{value:.2g}")
 
 
 def _row_columns(

@@ -74,7 +74,7 @@ def task(part: Result, *, lab: bool = False) -> Iterator[Block]:
     text += prose("The classifier uses {density}.", density=density_name(model.density))
     if total := part.rows.total if part.rows else 0:
         text += (
-            prose("There are {rows} samples to classify.", rows=f"{total:,}")
+            prose("There are {rows} samples to classify.", rows=total)
             if total > 1
             else prose("There is one sample to classify.")
         )

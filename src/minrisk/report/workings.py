@@ -57,7 +57,7 @@ def _opening(part: Result, row: DecidedRow) -> Paragraph:
     order = _symbols("ω", part.model.classes)
     if not row.values:
         return prose("Write {order}.", order=order)
-    values = {"row": row.row, "values": vector(row.values), "order": order}
+    values = {"row": str(row.row), "values": vector(row.values), "order": order}
     if part.rows:
         return prose("Take sample {row}, $x$ = {values}, with {order}.", **values)
     return prose("Take training sample {row}, $x$ = {values}, with {order}.", **values)
