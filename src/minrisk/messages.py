@@ -18,6 +18,7 @@ from minrisk import language
 Naming = Callable[[str, str], str]
 """Writes a setting, given its keyword and a value that may be empty."""
 
+_HAN = r"[\u4e00-\u9fff]"
 _SETTING = re.compile("`([^`=]+)=?([^`]*)`")
 
 
@@ -67,9 +68,19 @@ def _written(
         text = name(match[1].format(**shown), match[2].format(**shown))
         return text.replace("{", "{{").replace("}", "}}")
 
-    translated = (language.catalogue(lang).get(part, part) for part in (template, fix))
+    translated = [language.catalogue(lang).get(part, part) for part in (template, fix)]
+    for key in (key for key, v in values.items() if isinstance(v, Message) and lang == "zh"):
+        translated = [_spaced(part, key, shown[key]) for part in translated]
     parts = [_SETTING.sub(setting, part).format(**shown) for part in translated]
     return ("" if lang == "zh" else " ").join(filter(None, [*parts, shown.get("hint")]))
+
+
+def _spaced(template: str, key: str, phrase: str) -> str:
+    """Chinese has a space beside Latin text and none within itself; `phrase` may be either."""
+    before, after = (" " * edge.isascii() for edge in (phrase[:1], phrase[-1:]))
+    field = f"{{{key}}}"
+    template = re.sub(f"(?<={_HAN}) ?{re.escape(field)}", before + field, template)
+    return re.sub(f"{re.escape(field)} ?(?={_HAN})", field + after, template)
 
 
 def setting(name: str) -> Message:

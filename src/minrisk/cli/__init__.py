@@ -13,7 +13,7 @@ from importlib import import_module
 from minrisk import __version__, language
 from minrisk.cli.options import Command
 from minrisk.cli.output import note, progress
-from minrisk.cli.parser import HELP, as_option, parsed, parser_of, usage
+from minrisk.cli.parser import HELP, as_option, groups_of, help_of, parsed, usage, wrapped
 from minrisk.language import tr
 from minrisk.messages import DataWarning, InputError, Message, listed, naming, one_of
 from minrisk.progress import display, listener
@@ -38,7 +38,7 @@ def _command(name: str) -> Command:
 
 
 def _overview() -> str:
-    lines = [f"  {name:9} {_command(name).summary.text()}" for name in COMMANDS]
+    lines = [wrapped(_command(name).summary.text(), f"  {name}", 12) for name in COMMANDS]
     about = tr("Bayes decisions: posteriors, minimum-risk rules and Fisher's discriminant.")
     closing = tr("'minrisk COMMAND --help' describes one, and --version shows the version.")
     return "\n".join(
@@ -69,12 +69,13 @@ def _run(words: list[str]) -> int:
             print(f"minrisk {__version__}" if "--version" in words else _overview())
             return 0 if {"--version", *HELP} & set(words) else 2
         one_of(words[0], COMMANDS, Message("The command"))
-        parser, flags = parser_of(words[0], command := _command(words[0]))
+        command = _command(words[0])
+        flags = [flag for _, group in groups_of(command) for flag in group]
         naming.set(partial(as_option, flags))
         if set(HELP) & set(words):
-            print(parser.format_help(), end="")
+            print(help_of(words[0], command))
             return 0
-        arguments, keywords = parsed(parser, flags, words[1:])
+        arguments, keywords = parsed(flags, words[1:])
         if not command.takes_lang:
             keywords.pop("lang", None)
         if "..." not in command.arguments and (

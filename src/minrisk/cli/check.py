@@ -34,7 +34,8 @@ COMMAND = Command(
     ],
     ["check cells --decisions 100000000000110111000101", "check study.toml answers/*.txt"],
     Message(
-        "STUDY is a study file, or a lab by its name in 'init'. VALUES are typed, pasted, a file, or - for standard input. Exit status 1 means a wrong answer."
+        "STUDY is a study file, or a lab by its name in 'init'. VALUES are typed, pasted, a file,"
+        " or - for standard input. Exit status 1 means a wrong answer."
     ),
     takes_lang=True,
 )

@@ -44,6 +44,7 @@ COMMAND = Command(
         "evaluate fisher-train.csv --density lda,qda,fisher --subset x1,x2 --subset x2,x3",
     ],
     Message(
-        "`priors` decide, and also weight the classes' errors. A list of densities, or several `subset`, gives a comparison."
+        "`priors` decide, and also weight the classes' errors. A list of densities, or several "
+        "`subset`, gives a comparison."
     ),
 )

@@ -33,6 +33,7 @@ COMMAND = Command(
         "fit MALE.TXT FEMALE.TXT --density lda -o model.json",
     ],
     Message(
-        "Give labelled rows, or one file per class; - is standard input. The model keeps any costs, and decides by them."
+        "Give labelled rows, or one file per class; - is standard input. The model keeps any "
+        "costs, and decides by them."
     ),
 )

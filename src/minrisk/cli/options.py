@@ -26,8 +26,9 @@ class Flag:
 
     @property
     def names(self) -> list[str]:
-        """The long name, then any short one."""
-        return self.spelt.split() or [f"--{self.keyword.replace('_', '-')}"]
+        """The long name, then any short or negative one."""
+        name = self.keyword.replace("_", "-")
+        return self.spelt.split() or [f"--{name}", *[f"--no-{name}"] * self.negatable]
 
     def value(self, text: str) -> Any:
         """What the function is given for this text."""

@@ -77,6 +77,8 @@ def show_result(result: object, json: bool) -> None:
     if json:
         show_json(result)
     else:
+        from minrisk.report.terminal import blocks_of
+
         show(*blocks_of(result))
 
 

@@ -1,46 +1,56 @@
 """From typed words to a command's arguments and keywords; and `--help`."""
 
-import argparse
 import re
 from collections.abc import Sequence
-from functools import partial
 from glob import glob
 from os.path import exists  # Path.exists raises on a long typed answer.
-from textwrap import fill
+from shutil import get_terminal_size
 from typing import Any
+from unicodedata import east_asian_width
 
-from minrisk.cli.options import LANG, Command, Flag
+from minrisk.cli.options import LANG, Command, Flag, Group
 from minrisk.language import tr
 from minrisk.messages import InputError, suggestion
 
 HELP = ("-h", "--help")
+# A line may break at a space or beside a wide character, but never before closing punctuation.
+_PIECE = re.compile(r"[（“]*(?:[\u2e80-\uffef]|[^\s\u2e80-\uffef]+)[，。、；：）”]*\s*")
+_HELP_COLUMN = 28
 
 
-def parser_of(name: str, command: Command) -> tuple[argparse.ArgumentParser, list[Flag]]:
-    """The parser of one command, with its help in the language in force, and its options."""
-    about = [message.text() for message in (command.summary, command.details) if message]
-    parser = argparse.ArgumentParser(
-        usage=argparse.SUPPRESS,
-        description="\n\n".join([usage(f"{name} {command.arguments}"), *map(fill, about)]),
-        epilog="\n  minrisk ".join([tr("Examples:"), *command.examples]),
-        formatter_class=partial(argparse.RawDescriptionHelpFormatter, max_help_position=32),
-        add_help=False,
-        allow_abbrev=False,
-    )
+def _width(text: str) -> int:
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)
+
+
+def wrapped(text: str, head: str = "", indent: int = 0) -> str:
+    """`text` within the terminal, from column `indent`; textwrap takes Chinese for narrow."""
+    room = max(get_terminal_size().columns - 1 - indent, 20)
+    lines = [""]
+    for piece in _PIECE.findall(text):
+        if lines[-1] and _width(lines[-1] + piece.rstrip()) > room:
+            lines.append("")
+        lines[-1] += piece
+    start = f"{head}\n{'':{indent}}" if head and len(head) + 2 > indent else head.ljust(indent)
+    return start + f"\n{'':{indent}}".join(map(str.rstrip, lines))
+
+
+def groups_of(command: Command) -> list[Group]:
+    """A command's options under their headings, with those that every command has."""
     (title, first), *rest = command.groups()
-    groups = [(title, [*first, LANG]), *rest]
-    for title, flags in groups:
-        group = parser.add_argument_group(title.text())
+    return [(title, [*first, LANG]), *rest]
+
+
+def help_of(name: str, command: Command) -> str:
+    """The help page of one command, in the language in force."""
+    parts = [usage(f"{name} {command.arguments}")]
+    parts += [wrapped(about.text()) for about in (command.summary, command.details) if about]
+    for title, flags in groups_of(command):
+        lines = [tr("{where}: {cause}", where=title.text(), cause="").rstrip()]
         for flag in flags:
-            how: dict[str, Any] = {
-                "action": argparse.BooleanOptionalAction if flag.negatable else "store_true"
-            }
-            how = {"action": "append", "metavar": flag.form} if flag.form else how
-            text = flag.help.text().replace("%", "%%")
-            group.add_argument(
-                *flag.names, dest=flag.keyword, default=argparse.SUPPRESS, help=text, **how
-            )
-    return parser, [flag for _, flags in groups for flag in flags]
+            head = f"  {', '.join(flag.names)} {flag.form}".rstrip()
+            lines.append(wrapped(flag.help.text(), head, _HELP_COLUMN))
+        parts.append("\n".join(lines))
+    return "\n\n".join([*parts, "\n  minrisk ".join([tr("Examples:"), *command.examples])])
 
 
 def usage(words: str) -> str:
@@ -48,14 +58,11 @@ def usage(words: str) -> str:
     return tr("Usage: minrisk {words} [OPTIONS]", words=words.strip())
 
 
-def parsed(
-    parser: argparse.ArgumentParser, flags: Sequence[Flag], words: Sequence[str]
-) -> tuple[list[str], dict[str, Any]]:
+def parsed(flags: Sequence[Flag], words: Sequence[str]) -> tuple[list[str], dict[str, Any]]:
     """The arguments, with patterns expanded because Windows' shells do not, and the keywords."""
     known = {name: flag for flag in flags for name in flag.names}
-    known |= {f"--no-{flag.keyword}": flag for flag in flags if flag.negatable}
-    options, arguments, rest = list[str](), list[str](), iter(words)
-    # Each value is tied to its option here, or argparse would take "-4,-1" for another one.
+    keywords, arguments, rest = dict[str, Any](), list[str](), iter(words)
+    # argparse would take the value "-4,-1" for an option, and answers slips only in English.
     for word in rest:
         name, tied, value = (
             word.partition("=") if word.startswith("--") else (word[:2], word[2:], word[2:])
@@ -63,7 +70,7 @@ def parsed(
         if word == "--":
             arguments += rest
         elif name in known and not known[name].form:
-            options.append(name)
+            keywords[known[name].keyword] = name == known[name].names[0]
         elif name in known:
             if (value := value if tied else next(rest, None)) is None:  # type: ignore[assignment]
                 raise InputError(
@@ -72,7 +79,10 @@ def parsed(
                     name=name,
                     form=known[name].form,
                 )
-            options.append(f"{known[name].names[0]}={value}")
+            flag, given = known[name], known[name].value(value)
+            keywords[flag.keyword] = (
+                [*keywords.get(flag.keyword, []), given] if flag.repeats else given
+            )
         elif re.match(r"--?[^\W\d]", word):
             raise InputError(
                 "No such option: {name}.",
@@ -82,10 +92,6 @@ def parsed(
             )
         else:
             arguments += ([] if exists(word) else sorted(glob(word))) or [word]  # noqa: PTH110, PTH207
-    keywords = vars(parser.parse_args(options))
-    for flag in (flag for flag in flags if flag.form and flag.keyword in keywords):
-        values = list(map(flag.value, keywords[flag.keyword]))
-        keywords[flag.keyword] = values if flag.repeats else values[-1]
     return arguments, keywords
 
 

@@ -13,7 +13,7 @@ from minrisk.io.model_file import is_model, load
 from minrisk.io.tables.datasets import Dataset, read_training
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.queries import read_test
-from minrisk.io.tables.roles import Selection
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError, Message
 from minrisk.methods.base import Method
 from minrisk.methods.registry import methods_named
@@ -21,7 +21,7 @@ from minrisk.progress import tell
 from minrisk.study.costs import Costs
 
 
-def grouped(options: Mapping[str, Any]) -> tuple[Costs, Selection, dict[str, Any]]:
+def grouped(options: Mapping[str, Any]) -> tuple[Costs, ColumnSelection, dict[str, Any]]:
     """Keywords as the costs, the way to read files, and the rest, which say how to fit."""
     rest = {key: value for key, value in options.items() if value is not None}
     costs, reading = (
@@ -57,7 +57,7 @@ def refuse_beside(what: Message, **options: Any) -> None:
 
 
 def labelled_rows(
-    files: Sequence[PathLike], selection: Selection, model: BayesModel | None = None
+    files: Sequence[PathLike], selection: ColumnSelection, model: BayesModel | None = None
 ) -> Dataset:
     """Rows to learn from, or to test `model` on; says what it understood."""
     refuse_models(files)
@@ -101,7 +101,7 @@ def model_and_files(
 def need_files(paths: Sequence[PathLike]) -> Sequence[PathLike]:
     """Refuse a command that is given no file."""
     if not paths:
-        raise InputError("No file is named.", "Give a FILE after the command.")
+        raise InputError("No file is named.", "Name a file of rows.")
     return paths
 
 

@@ -48,6 +48,20 @@ def decide(
 
     `output` is a file, or a function that takes the batches. Without one, or with `collect`,
     the result holds the rows.
+
+    Parameters
+    ----------
+    *paths : a model file, then files of rows
+    gaussian, likelihoods : mapping by class, optional
+        In place of a model file.
+    values : (n, d) array, optional
+        In place of files of rows.
+    output, collect, priors, flag_unusual, figures, **options
+        The other options of ``minrisk decide``, as keywords.
+
+    Returns
+    -------
+    Decisions, or with no rows ModelAndRule
     """
     costs, selection, fitting = grouped(options)
     refuse_beside(Message("a saved model"), **fitting)
@@ -86,7 +100,7 @@ def decide(
         result = _delivered(decision_frames(model, loss, rows, unusual), policy, output, collect)
         tell(*rows.notes(), *unusual.notes())
     elif file or flag_unusual:
-        raise InputError("There are no rows to save or flag.", "Add a FILE or `values`.")
+        raise InputError("There are no rows to save or flag.", "Add a file of rows, or `values`.")
     else:
         result = ModelAndRule(ModelSummary.of(model), RuleSummary.of(model, loss))
     X = read_queries(sources, model, selection)[0] if sources and figures else None

@@ -39,7 +39,7 @@ from minrisk.io.model_file import load
 from minrisk.io.tables.loss_file import read_crossed
 from minrisk.io.tables.queries import QueryFiles, read_queries
 from minrisk.io.tables.reader import total_bytes
-from minrisk.io.tables.roles import Selection
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, setting, warn
 from minrisk.methods.base import Learner
@@ -68,7 +68,20 @@ def evaluate(
     stream: bool | None = None,
     **options: Any,
 ) -> Assessment:
-    """Measure a saved model on test rows, or a density on held-out rows."""
+    """Measure a saved model on test rows, or a density on held-out rows.
+
+    Parameters
+    ----------
+    *paths : files of labelled rows, after any model file
+    stream : bool, optional
+        Whether to read the rows in batches.
+    priors, folds, test_share, repeats, subset, figures, **options
+        The options of ``minrisk evaluate``, as keywords.
+
+    Returns
+    -------
+    Assessment
+    """
     costs, selection, fitting = grouped(options)
     if folds is not None and test_share is not None:
         raise InputError("`folds` and `test_share` are two ways to split the rows.", "Give one.")
@@ -161,7 +174,8 @@ def _tested(
         if overlap * result.rows >= _OWN_SHARE * max(result.rows, fitted):
             tell(
                 Message(
-                    "These are the model's own training rows (overlap about {share:.0%}), so each is scored without itself.",
+                    "These are the model's own training rows (overlap about {share:.0%}), so each"
+                    " is scored without itself.",
                     share=overlap,
                 )
             )
@@ -190,7 +204,7 @@ def _streamed(
     files: Sequence[PathLike],
     priors: Priors,
     costs: Costs,
-    selection: Selection,
+    selection: ColumnSelection,
     fitting: Mapping[str, Any],
 ) -> Evaluation | None:
     """A test or leave-one-out in batches; None if that needs all rows at once."""
@@ -239,7 +253,20 @@ def roc(
     figures: PathLike | None = None,
     **options: Any,
 ) -> RocSummary:
-    """Choose a threshold from costs or a cap, or find the costs of a `threshold`."""
+    """Choose a threshold from costs or a cap, or find the costs of a `threshold`.
+
+    Parameters
+    ----------
+    *paths : files of labelled rows, after any model file
+    false_alarm_rate, miss_rate : float, optional
+        The most that is allowed.
+    threshold, scores, output, priors, folds, figures, **options
+        The other options of ``minrisk roc``, as keywords.
+
+    Returns
+    -------
+    RocSummary
+    """
     costs, selection, fitting = grouped(options)
     if (positive := costs.positive) is None:
         raise InputError("A ROC curve needs the class to detect.", "Name it with `positive`.")
@@ -316,7 +343,18 @@ def priors(
     figures: PathLike | None = None,
     **options: Any,
 ) -> PriorEstimate:
-    """Estimate the real priors from a model and unlabelled rows, or from decided counts."""
+    """Estimate the real priors from a model and unlabelled rows, or from decided counts.
+
+    Parameters
+    ----------
+    *paths : a model file, then files of rows
+    confusion, counts, output, figures, **options
+        The options of ``minrisk priors``, as keywords.
+
+    Returns
+    -------
+    PriorEstimate
+    """
     costs, selection, fitting = grouped(options)
     refuse_beside(_SAVED, **fitting)
     check_model_path(output, [*paths, confusion, costs.file])

@@ -17,7 +17,7 @@ from minrisk.commands.streaming import file_statistics
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors
 from minrisk.io.tables.queries import read_queries
-from minrisk.io.tables.roles import Selection
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
 from minrisk.methods.fit import statistics_of
@@ -33,7 +33,18 @@ def fit(
     scheduler: str | None = None,
     **options: Any,
 ) -> ModelSummary:
-    """Estimate class densities from files of labelled rows, in batches where the density allows."""
+    """Estimate class densities from files of labelled rows, in batches where the density allows.
+
+    Parameters
+    ----------
+    *paths : files of labelled rows
+    output, priors, scheduler, **options
+        The options of ``minrisk fit``, as keywords.
+
+    Returns
+    -------
+    ModelSummary
+    """
     costs, selection, fitting = grouped(options)
     check_model_path(output, [*need_files(paths), costs.file])
     refuse_models(paths)
@@ -61,7 +72,18 @@ def fisher(
     figures: PathLike | None = None,
     **options: Any,
 ) -> FisherSummary:
-    """Find Fisher's direction and its thresholds, and classify the rows of `query`."""
+    """Find Fisher's direction and its thresholds, and classify the rows of `query`.
+
+    Parameters
+    ----------
+    *paths : files of labelled rows
+    query, output, priors, figures, **options
+        The options of ``minrisk fisher``, as keywords.
+
+    Returns
+    -------
+    FisherSummary
+    """
     _, selection, fitting = grouped(options)
     check_model_path(output, [*need_files(paths), query])
     refuse_models([query] if query else [])
@@ -71,7 +93,7 @@ def fisher(
     tell(*result.notices)
     model = result.model.with_label(data.label)
     if query:
-        queries, notes = read_queries([query], model, Selection(case=selection.case))
+        queries, notes = read_queries([query], model, ColumnSelection(case=selection.case))
         tell(*notes)
     summary = FisherSummary.of(result, queries)
     save_model(model, output)

@@ -28,7 +28,18 @@ from minrisk.study.run import StudyResult, run
 
 
 def init(template: str = "cells", *, output: PathLike = "study.toml") -> list[Path]:
-    """Write a commented study file to start from, with the lab data that it needs."""
+    """Write a commented study file to start from, with the lab data that it needs.
+
+    Parameters
+    ----------
+    template : str
+        One of those that ``minrisk init --help`` lists.
+    output : path
+
+    Returns
+    -------
+    list of the paths written
+    """
     path = Path(output)
     if path.suffix.lower() != ".toml":
         raise InputError(
@@ -49,7 +60,18 @@ def report(
     lang: Language | None = None,
     **options: Any,
 ) -> StudyResult:
-    """Solve a study file, or labelled rows, and write the report to each `output`."""
+    """Solve a study file, or labelled rows, and write the report to each `output`.
+
+    Parameters
+    ----------
+    *paths : a study file, or files of labelled rows
+    output, kind, lang, **options
+        The options of ``minrisk report``, as keywords.
+
+    Returns
+    -------
+    StudyResult
+    """
     outputs = [
         Path(name) for name in ([output] if isinstance(output, str | os.PathLike) else output)
     ]
@@ -107,7 +129,16 @@ def _keys(paths: Sequence[PathLike], options: dict[str, Any]) -> StudyKeys:
 
 
 def demo(*, output: PathLike = "minrisk-demo") -> StudyResult:
-    """Solve the bundled lab, and write its report, figures, data and study file."""
+    """Solve the bundled lab, and write its report, figures, data and study file.
+
+    Parameters
+    ----------
+    output : path of a folder
+
+    Returns
+    -------
+    StudyResult
+    """
     from minrisk.report.blocks import Picture
     from minrisk.report.write import write_reports
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from minrisk.files import PathLike
 from minrisk.inputs.labels import MAX_CLASSES, Labels, code_type
-from minrisk.inputs.matrix import Columns, Encoded, Schema
+from minrisk.inputs.matrix import Encoded, Schema, StackedColumns
 from minrisk.inputs.sample import Sample
 from minrisk.io.tables.datasets import SettledColumns, TrainingFiles
-from minrisk.io.tables.roles import Selection
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError, needs_extra, setting
 from minrisk.methods.base import MomentMethod
 from minrisk.methods.gaussians import NAIVE_SEARCH_WIDTH
@@ -46,14 +46,14 @@ def _coded(files: TrainingFiles, only: int | None = None) -> Iterator[Sample]:
             len(batch.columns), tuple(files.roles.features), dict.fromkeys(files.categories, ())
         )
         yield Sample.of(
-            Encoded(Columns(batch.columns), schema),
+            Encoded(StackedColumns(batch.columns), schema),
             Labels(tuple(range(len(files.labels.seen))), batch.codes),
         )
 
 
 def file_statistics(
     paths: Sequence[PathLike],
-    selection: Selection,
+    selection: ColumnSelection,
     method: MomentMethod,
     scheduler: str | None = None,
 ) -> tuple[ClassStatistics, SettledColumns] | None:
@@ -86,7 +86,7 @@ def _on_worker(
 
 
 def _on_cluster(
-    paths: Sequence[PathLike], selection: Selection, method: MomentMethod, address: str
+    paths: Sequence[PathLike], selection: ColumnSelection, method: MomentMethod, address: str
 ) -> tuple[TrainingFiles, ClassStatistics | None]:
     """One task per file. The workers must see the same paths."""
     try:
@@ -124,10 +124,10 @@ def _on_cluster(
 
 
 def settled_samples(
-    paths: Sequence[PathLike], selection: Selection, settled: SettledColumns
+    paths: Sequence[PathLike], selection: ColumnSelection, settled: SettledColumns
 ) -> Iterator[Sample]:
     """The rows again, in the classes and columns that a first pass settled."""
     places = settled.places.astype(code_type(len(settled.classes)))
     for batch in TrainingFiles(paths, selection).batches():
-        X = Encoded(Columns([batch.columns[j] for j in settled.kept]), settled.schema)
+        X = Encoded(StackedColumns([batch.columns[j] for j in settled.kept]), settled.schema)
         yield Sample(X, Labels(settled.classes, places[batch.codes]))

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.model import BayesModel
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label, position
@@ -24,11 +25,13 @@ class Bound:
     s: float
 
 
+@documented("Bound")
 def bhattacharyya(model: BayesModel, classes: Sequence[Label] | None = None) -> Bound:
     """The Bhattacharyya bound of two Gaussian `classes`, with their priors scaled to sum to 1."""
     return _bound_function(model, classes)(0.5)
 
 
+@documented("Bound")
 def chernoff(model: BayesModel, classes: Sequence[Label] | None = None) -> Bound:
     """The tightest Chernoff bound of two Gaussian `classes`; see `bhattacharyya`."""
     from scipy.optimize import minimize_scalar
@@ -44,6 +47,7 @@ def chernoff(model: BayesModel, classes: Sequence[Label] | None = None) -> Bound
     return min(map(at, (float(s), 0.0, 1.0)), key=lambda result: result.bound)
 
 
+@documented("(n, K) array")
 def mahalanobis(model: BayesModel, X: Any) -> Array:
     """The distance (not squared) of each row from each Gaussian class, as (n, K)."""
     parts = _gaussians(model)
@@ -61,7 +65,11 @@ def _gaussians(model: BayesModel) -> tuple[Gaussian, ...]:
 def _bound_function(model: BayesModel, classes: Sequence[Label] | None) -> Callable[[float], Bound]:
     pair = [position(label, model.classes, "classes") for label in classes or model.classes]
     if len(set(pair)) != 2 or len(pair) != 2:
-        raise InputError("Name two of {classes} with `classes`.", classes=listed(model.classes))
+        raise InputError(
+            "A bound is for two classes.",
+            "Name two of {classes} with `classes`.",
+            classes=listed(model.classes),
+        )
     a, b = (_gaussians(model)[k] for k in pair)
     p, q = model.priors[pair] / model.priors[pair].sum()
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel, bayes_model
 from minrisk.decision.policy import Policy, TunedCut, positive_index
@@ -60,6 +61,7 @@ class Minimax(_Criterion):
     risk: float
 
 
+@documented("NeymanPearson")
 def neyman_pearson(model: BayesModel, *, positive: Label, false_alarm_rate: float) -> NeymanPearson:
     """The rule with the fewest misses whose false-alarm rate is at most the one given.
 
@@ -81,6 +83,7 @@ def neyman_pearson(model: BayesModel, *, positive: Label, false_alarm_rate: floa
     return NeymanPearson(tuned, exact.confusion, exact.tolerance, cut.log_ratio, *errors)
 
 
+@documented("Minimax")
 def minimax(model: BayesModel, loss: Loss | None = None) -> Minimax:
     """The rule whose risk is least under the worst priors."""
     model = bayes_model(model)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
@@ -48,7 +49,9 @@ class Likelihoods:
 
     def __init__(self, likelihoods: Mapping[Label, Any], priors: Priors = None) -> None:
         if not isinstance(likelihoods, Mapping) or len(likelihoods) < 2:
-            raise InputError("likelihoods must name two classes or more: {{'a': 0.2, 'b': 0.4}}.")
+            raise InputError(
+                "`likelihoods` must name two classes or more.", "Give each class its p(x | class)."
+            )
         self.classes = tuple(map(plain, likelihoods))
         self.priors = prior_array(priors, self.classes)
         self.values = finite_array([np.ravel(v) for v in likelihoods.values()], "likelihoods").T
@@ -63,18 +66,22 @@ class Likelihoods:
             GivenLikelihoods(schema.size), schema, Policy(self.classes, self.priors)
         )
 
+    @documented("(n, K) array")
     def posterior(self) -> Array:
         """P(class | x), as (n, K)."""
         return self.model.posterior(self.values)
 
+    @documented("(n, A) array")
     def risk(self, loss: Loss | None = None) -> Array:
         """The conditional risk of each action, as (n, A)."""
         return self.model.risk(self.values, loss)
 
+    @documented("(n,) array of actions")
     def decide(self, loss: Loss | None = None) -> Array:
         """The action of least risk, or with no loss the most probable class."""
         return self.model.decide(self.values, loss)
 
+    @documented("Rule")
     def rule(self, loss: Loss | None = None) -> Rule:
         """The decision rule written out, with its likelihood-ratio threshold."""
         return self.model.rule(loss)

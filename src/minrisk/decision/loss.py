@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.inputs.labels import Label, by_class, find, label_array, plain, position
 from minrisk.inputs.values import finite_array, number
 from minrisk.messages import InputError, Message, listed, one_of
@@ -47,10 +48,20 @@ class Loss(Storable, kind="loss"):
 
     @classmethod
     def binary(cls, *, positive: Label, negative: Label, miss: float, false_alarm: float) -> Self:
-        """A `miss` decides negative on a positive; a `false_alarm` does the opposite."""
+        """A `miss` decides negative on a positive; a `false_alarm` does the opposite.
+
+        Parameters
+        ----------
+        positive, negative : label
+        miss, false_alarm : float
+
+        Returns
+        -------
+        Loss
+        """
         if positive == negative:
             raise InputError(
-                "positive and negative are both {positive!r}.",
+                "The positive and the negative class are both {positive!r}.",
                 "Name two classes.",
                 positive=positive,
             )
@@ -66,13 +77,32 @@ class Loss(Storable, kind="loss"):
 
     @classmethod
     def from_threshold(cls, log_odds: float, *, positive: Label, negative: Label) -> Self:
-        """The loss under which `positive` is decided where its log odds exceed this value."""
+        """The loss under which `positive` is decided where its log odds exceed this value.
+
+        Parameters
+        ----------
+        log_odds : float
+        positive, negative : label
+
+        Returns
+        -------
+        Loss
+        """
         miss = math.exp(-number(log_odds, "log_odds", -700, 700))
         return cls.binary(positive=positive, negative=negative, miss=miss, false_alarm=1)
 
     @classmethod
     def zero_one(cls, classes: Sequence[Label]) -> Self:
-        """Every error costs 1, which gives the minimum-error rule."""
+        """Every error costs 1, which gives the minimum-error rule.
+
+        Parameters
+        ----------
+        classes : sequence of labels
+
+        Returns
+        -------
+        Loss
+        """
         return cls.from_matrix(1 - np.eye(len(classes)), classes=classes, rows="decision")
 
     @classmethod
@@ -88,6 +118,16 @@ class Loss(Storable, kind="loss"):
 
         `actions` names the decisions where they are not the classes themselves. A data frame's
         labelled axes are matched by name.
+
+        Parameters
+        ----------
+        M : (A, K) array or data frame, or (K, A) with the truth in rows
+        classes, actions : sequence of labels
+        rows : {"decision", "truth"}
+
+        Returns
+        -------
+        Loss
         """
         one_of(rows, ["decision", "truth"], "rows")
         classes = list(classes)
@@ -98,12 +138,12 @@ class Loss(Storable, kind="loss"):
         table = table if rows == "decision" else table.T
         if table.shape != (len(actions), len(classes)):
             raise InputError(
-                "The loss matrix has shape {m}, but there are {count} actions and {other_count} "
+                "The loss matrix has shape {shape}, but there are {actions} actions and {classes} "
                 "classes.",
                 "Name any extra actions with `actions`.",
-                m=np.shape(M),
-                count=len(actions),
-                other_count=len(classes),
+                shape=np.shape(M),
+                actions=len(actions),
+                classes=len(classes),
             )
         axes = ("index", "columns") if rows == "decision" else ("columns", "index")
         table = table[np.ix_(_order(M, axes[0], actions), _order(M, axes[1], classes))]
@@ -127,10 +167,21 @@ class Loss(Storable, kind="loss"):
         return tuple(dict.fromkeys(truth for row in rows for truth in row))
 
     def with_reject(self, cost: float) -> Self:
-        """This table plus the action "reject", which costs the same whatever the truth."""
+        """This table plus the action "reject", which costs the same whatever the truth.
+
+        Parameters
+        ----------
+        cost : float
+
+        Returns
+        -------
+        Loss
+        """
         if REJECT in self._costs:
             raise InputError(
-                "The loss table already has an action called {reject!r}.", reject=REJECT
+                "The loss table already has an action called {reject!r}.",
+                "Set its cost in one place only.",
+                reject=REJECT,
             )
         # Negative costs are gains, which make sense only in a table that has others.
         rows = (row.values() if isinstance(row, dict) else [row] for row in self._costs.values())
@@ -141,6 +192,7 @@ class Loss(Storable, kind="loss"):
         loss._positive = self._positive
         return loss
 
+    @documented("(A, K) array")
     def matrix(self, classes: Sequence[Label]) -> Array:
         """The costs as (actions, classes)."""
         key = tuple(classes)
@@ -163,10 +215,12 @@ class Loss(Storable, kind="loss"):
             )
         return [costs[k] for k in range(len(classes))]
 
+    @documented("(n, A) array")
     def risk(self, P: Any, classes: Sequence[Label]) -> Array:
         """Conditional risks (n, A) from probabilities (n, K) whose columns are `classes`."""
         return probabilities(P, classes) @ self.matrix(classes).T
 
+    @documented("(n,) array of actions")
     def decide(self, P: Any, classes: Sequence[Label]) -> Array:
         """The action of least risk for each row of any classifier's probabilities."""
         return self._names[least_risk(gains(self.matrix(classes)), probabilities(P, classes).T)]
@@ -218,7 +272,7 @@ def checked_loss(loss: object) -> Loss:
     if not isinstance(loss, Loss):
         raise InputError(
             "loss must be a Loss, not a {kind}.",
-            "Use Loss.binary(...), Loss(`decide`...) or Loss.from_matrix(...), which name "
+            "Use Loss.binary(...), Loss(decide=...) or Loss.from_matrix(...), which name "
             "both axes.",
             kind=type(loss).__name__,
         )
@@ -262,9 +316,9 @@ def probabilities(P: Any, classes: Sequence[Label]) -> Array:
     bad = (table < 0).any(axis=1) | (np.abs(table.sum(axis=1) - 1) > 1e-3)
     if bad.any():
         raise InputError(
-            "Row {bad} of P is {table}.",
+            "Row {row} of P is {values}.",
             "Give probabilities, which are 0 or more and sum to 1, and not scores.",
-            bad=bad.argmax() + 1,
-            table=table[bad.argmax()].tolist(),
+            row=bad.argmax() + 1,
+            values=table[bad.argmax()].tolist(),
         )
     return table

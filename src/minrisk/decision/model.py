@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.policy import Policy, TunedCut, positive_index
 from minrisk.decision.regions import Region, regions
@@ -83,7 +84,19 @@ class BayesModel(Storable, kind="model"):
     def of(
         cls, source: Source, schema: Schema, policy: Policy, training: Training | None = None
     ) -> Self:
-        """A model of any source. `policy` has its classes and priors, and how it decides."""
+        """A model of any source. `policy` has its classes and priors, and how it decides.
+
+        Parameters
+        ----------
+        source : Source
+        schema : Schema
+        policy : Policy
+        training : Training, optional
+
+        Returns
+        -------
+        BayesModel
+        """
         model = cls.__new__(cls)
         model._hold(source, schema, policy, training)
         return model
@@ -217,6 +230,7 @@ class BayesModel(Storable, kind="model"):
         changed._policy = Policy(self.classes, **held | changes)  # type: ignore[arg-type]
         return changed
 
+    @documented("BayesModel")
     def with_priors(self, priors: Priors) -> Self:
         """The same densities under other priors; nothing is refitted.
 
@@ -225,12 +239,23 @@ class BayesModel(Storable, kind="model"):
         counts = self._training.counts if self._training else None
         return self._changed(priors=prior_array(priors, self.classes, counts), cut=None)
 
+    @documented("BayesModel")
     def with_loss(self, loss: Loss | None) -> Self:
         """A model that decides by `loss` when it is given none. A tuned threshold is dropped."""
         return self._changed(loss=loss, cut=None)
 
     def with_threshold(self, log_odds: float, *, positive: Label) -> Self:
-        """A model that decides `positive` where `log_odds(X)` exceeds this value."""
+        """A model that decides `positive` where `log_odds(X)` exceeds this value.
+
+        Parameters
+        ----------
+        log_odds : float
+        positive : label
+
+        Returns
+        -------
+        BayesModel
+        """
         k = positive_index(self.classes, positive, "threshold")
         if not self.priors.all():
             raise InputError("A threshold needs both priors above 0.", "Change `priors`.")
@@ -271,7 +296,18 @@ class BayesModel(Storable, kind="model"):
         return out.T
 
     def scores(self, X: Any, truth: Array | None = None, weights: Array | None = None) -> Scores:
-        """Rows in memory, scored once for any priors and loss."""
+        """Rows in memory, scored once for any priors and loss.
+
+        Parameters
+        ----------
+        X : (n, d) array or data frame
+        truth, weights : (n,) arrays, optional
+            Each row's index in `classes`, and how many times it counts.
+
+        Returns
+        -------
+        Scores
+        """
         return Scores(self._map(X, None, self.classes).T, truth, weights)
 
     def each_block(
@@ -288,29 +324,35 @@ class BayesModel(Storable, kind="model"):
         each_block(fill, rows.shape[0], self._source.step)
         return out.T
 
+    @documented("(n, K) array")
     def log_likelihood(self, X: Any) -> Array:
         """log p(x | class), as (n, K)."""
         return self.each_block(X, self._source.log_densities, len(self.classes))
 
+    @documented("(n, K) array")
     def log_posterior(self, X: Any) -> Array:
         """log P(class | x), as (n, K). It stays finite where the posterior underflows."""
         return self._map(X, log_softmax, self.classes)
 
+    @documented("(n, K) array")
     def posterior(self, X: Any) -> Array:
         """P(class | x), as (n, K), with columns in the order of `classes`."""
         return self._map(X, softmax, self.classes)
 
+    @documented("(n,) array")
     def log_odds(self, X: Any, *, positive: Label) -> Array:
         """log P(positive | x) - log P(any other class | x), as (n,). It never saturates."""
         return self._map(
             X, partial(log_odds, position(positive, self.classes, "positive")), "log_odds"
         )
 
+    @documented("(n, A) array")
     def risk(self, X: Any, loss: Loss | None = None) -> Array:
         """The conditional risk of each action, as (n, A), in the order of `loss.actions`."""
         policy = self.policy(loss)
         return self._map(X, policy.risks, policy.actions)
 
+    @documented("(n,) array of actions")
     def decide(self, X: Any, loss: Loss | None = None) -> Array:
         """The action of least risk for each row, or with no loss the most probable class."""
         policy = self.policy(loss)
@@ -324,6 +366,15 @@ class BayesModel(Storable, kind="model"):
         """Mark the rows that are unlike every class, where a posterior near 1 means little.
 
         About the share `level` of a class's own rows is that far from it.
+
+        Parameters
+        ----------
+        X : (n, d) array or data frame
+        level : float
+
+        Returns
+        -------
+        (n,) array of bool
         """
         level = number(level, "level", 0, 1, ends=False)
         counts = self._training.counts if self._training else np.full(len(self.classes), np.inf)
@@ -335,6 +386,15 @@ class BayesModel(Storable, kind="model"):
         """The rows whose decision under `loss` differs from that under `baseline`.
 
         By default that is the tuned threshold if there is one, and else minimum error.
+
+        Parameters
+        ----------
+        X : (n, d) array or data frame
+        loss, baseline : Loss or None
+
+        Returns
+        -------
+        Comparison
         """
         before = (
             self.policy(baseline)
@@ -343,20 +403,33 @@ class BayesModel(Storable, kind="model"):
         )
         return summed(lambda rows, *_: self.scores(rows).flips(self.policy(loss), before), X)
 
+    @documented("Rule")
     def rule(self, loss: Loss | None = None) -> Rule:
         """The decision rule written out, with its threshold and coefficients."""
         return write_rule(self._source.gaussians, self.features, self.policy(loss))
 
+    @documented("list of Region")
     def regions(self, loss: Loss | None = None) -> list[Region]:
         """One feature: the intervals `(low, high, action)` that cover the line."""
         return regions(self._source, self.policy(loss))
 
+    @documented("BayesRisk")
     def bayes_risk(self, loss: Loss | None = None) -> BayesRisk:
         """The expected loss of the rule, and P(action | class), if the model is true."""
         return risk_function(self._source)(self.policy(loss))
 
     def sample(self, n: int, *, seed: int = 0) -> tuple[Array, Array]:
-        """Draw `n` labelled rows from the model, as X (n, d) and y (n,)."""
+        """Draw `n` labelled rows from the model, as X (n, d) and y (n,).
+
+        Parameters
+        ----------
+        n, seed : int
+
+        Returns
+        -------
+        X : (n, d) array
+        y : (n,) array
+        """
         random = np.random.default_rng(seed)
         codes = random.choice(len(self.classes), size=whole(n, Message("n")), p=self.priors)
         X = np.empty((n, self._schema.size))
@@ -369,7 +442,12 @@ class BayesModel(Storable, kind="model"):
         return X, label_array(self.classes)[codes]
 
     def save(self, path: PathLike) -> None:
-        """Write the model as JSON, whole or not at all. `minrisk.load` reads it back."""
+        """Write the model as JSON, whole or not at all. `minrisk.load` reads it back.
+
+        Parameters
+        ----------
+        path : str or Path
+        """
         write_bytes(path, dumps(self))
 
     def __repr__(self) -> str:

@@ -27,10 +27,22 @@ class Comparison:
 
     @classmethod
     def of(cls, before: Any, after: Any) -> Self:
-        """Compare two lists of decisions, from any rules."""
+        """Compare two lists of decisions, from any rules.
+
+        Parameters
+        ----------
+        before, after : (n,) arrays of decisions
+
+        Returns
+        -------
+        Comparison
+        """
         before, after = np.asarray(before), np.asarray(after)
         if before.ndim != 1 or before.shape != after.shape:
-            raise InputError("Compare two lists of decisions on the same rows.")
+            raise InputError(
+                "The two lists of decisions do not match in shape.",
+                "Compare two lists of decisions on the same rows.",
+            )
         rows = np.flatnonzero(before != after)
         return cls(rows, before[rows], after[rows], len(before))
 

@@ -63,7 +63,16 @@ class Density(Storable, ABC):
         """The log density of each row of a float64 (m, d) block; NaN cells are marginalised."""
 
     def logpdf(self, X: Any) -> Array:
-        """The log density of each row of `X`, as (n,). Missing values are marginalised."""
+        """The log density of each row of `X`, as (n,). Missing values are marginalised.
+
+        Parameters
+        ----------
+        X : (n, d) array
+
+        Returns
+        -------
+        (n,) array
+        """
         schema = Schema(self.size)
         rows = schema.rows(X)
         schema.refuse_infinity(rows)
@@ -80,12 +89,35 @@ class Density(Storable, ABC):
         return np.exp(self.logpdf(X))
 
     def sample(self, n: int, *, seed: int | np.random.Generator = 0) -> Array:
-        """Draw (n, d) rows."""
+        """Draw (n, d) rows.
+
+        Parameters
+        ----------
+        n : int
+        seed : int or Generator
+
+        Returns
+        -------
+        (n, d) array
+        """
         uniform = np.random.default_rng(seed).random((whole(n, "n"), self.draws))
         return self.from_uniform(uniform)
 
     def unusual(self, block: Array, level: float, count: float) -> Array:
-        """Mark rows so far out that a share `level` of the class, known from `count` rows, is."""
+        """Mark rows so far out that a share `level` of the class, known from `count` rows, is.
+
+        Parameters
+        ----------
+        block : (n, d) array
+        level : float
+            The share of the density's own rows to mark.
+        count : float
+            How many rows it was fitted on.
+
+        Returns
+        -------
+        (n,) array of bool
+        """
         return np.isneginf(self.score(block))
 
     @property

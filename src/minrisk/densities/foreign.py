@@ -13,7 +13,7 @@ from minrisk.storage import cannot_save
 
 
 def as_density(distribution: Any, label: object, size: int | None = None) -> Density:
-    """Adapt `distribution`. SciPy's normal distributions become `Gaussian`, and gain its formulas."""
+    """Adapt `distribution`. SciPy's normals become `Gaussian`, and gain its formulas."""
     if isinstance(distribution, Density):
         return distribution
     if hasattr(distribution, "freeze") or not (
@@ -21,7 +21,7 @@ def as_density(distribution: Any, label: object, size: int | None = None) -> Den
     ):
         raise InputError(
             "The density of {label!r} is a {kind}.",
-            "Pass Gaussian(mean, `var`...), a SciPy distribution with its parameters, or any "
+            "Pass Gaussian(mean, var=...), a SciPy distribution with its parameters, or any "
             "object with a logpdf method.",
             label=label,
             kind=type(distribution).__name__,
@@ -86,7 +86,9 @@ class Foreign(Density, kind="scipy"):
             values = np.ravel(log_density(rows.T if self._by_column else rows))
             if len(values) != len(rows):
                 raise InputError(
-                    "The logpdf of {density!r} must return one number per row.", density=self
+                    "The logpdf of {density!r} must return one number per row.",
+                    "Make it take all rows at once, and return an array.",
+                    density=self,
                 )
             result[seen] = values
         return result

@@ -39,13 +39,25 @@ class Gaussian(Density, kind="gaussian"):
     def __init__(self, mean: Any, *, var: Any = None, sd: Any = None, cov: Any = None) -> None:
         self._mean = np.atleast_1d(finite_array(mean, "mean").squeeze())
         if self._mean.ndim != 1 or not self._mean.size:
-            raise InputError("mean must be a number or a list with one number per feature.")
+            raise InputError(
+                "mean must be a number or a flat list.", "Give one number per feature."
+            )
         self.size = len(self._mean)
         self.covariance = covariance_from(self.size, var=var, sd=sd, cov=cov)
 
     @classmethod
     def of(cls, mean: Array, covariance: Covariance) -> Self:
-        """A Gaussian from parts that are already checked."""
+        """A Gaussian from parts that are already checked.
+
+        Parameters
+        ----------
+        mean : (d,) array
+        covariance : Covariance
+
+        Returns
+        -------
+        Gaussian
+        """
         self = cls.__new__(cls)
         self._mean, self.size, self.covariance = frozen(mean), len(mean), covariance
         return self
@@ -139,25 +151,33 @@ def covariance_from(d: int, *, var: Any = None, sd: Any = None, cov: Any = None)
     given = {name: v for name, v in {"var": var, "sd": sd, "cov": cov}.items() if v is not None}
     if len(given) != 1:
         raise InputError(
+            "The spread is missing, or is given twice.",
             "Give exactly one of `var` (variance), `sd` (standard deviation) and `cov` "
-            "(matrix). In the textbooks' N(μ, σ²) the second number is the variance."
+            "(matrix). In the textbooks' N(μ, σ²) the second number is the variance.",
         )
     [(name, spread)] = given.items()
     values = finite_array(spread, name)
     if name != "cov":
         if values.shape not in {(), (1,), (d,)}:
             raise InputError(
-                "{name} must be one number or {d}.", "Pass a matrix as `cov`.", name=name, d=d
+                "{name} must be one number or {size}.", "Pass a matrix as `cov`.", name=name, size=d
             )
         with np.errstate(over="ignore"):
             variances = np.broadcast_to(values**2 if name == "sd" else values, d)
         if (values <= 0).any() or not ((variances > 1e-300) & (variances < 1e300)).all():
-            raise InputError("{name} must be above 0, and the variance within 1e±300.", name=name)
+            raise InputError(
+                "{name} must be above 0, and the variance within 1e±300.",
+                "Correct it, or change the feature's unit.",
+                name=name,
+            )
         return Covariance(variances)
     values = np.atleast_2d(values)
     if values.shape != (d, d):
         raise InputError(
-            "cov must be {d} x {d} to match the mean, not {shape}.", d=d, shape=values.shape
+            "cov must be {d} x {d} to match the mean, not {shape}.",
+            "Give a row and a column for each feature.",
+            d=d,
+            shape=values.shape,
         )
     scale = np.sqrt(np.abs(values.diagonal()))
     if (np.abs(values - values.T) > 1e-8 * np.outer(scale, scale)).any():

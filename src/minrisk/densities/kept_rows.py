@@ -22,12 +22,16 @@ class Points(Storable, kind="points"):
         rows = finite_array(rows, "rows")
         self.rows = rows[:, None] if rows.ndim == 1 else rows
         if self.rows.ndim != 2 or not self.rows.size:
-            raise InputError("The rows must be a table with at least one observation.")
+            raise InputError(
+                "The rows must be a table with at least one observation.",
+                "Give an array of shape (n, d).",
+            )
         n, d = self.rows.shape
         unit = finite_array(unit, name)
         if unit.shape not in {(), (1,), (d,)} or (unit < 0).any():
             raise InputError(
-                "{name} must be above 0: one number, or one for each of {d} features.",
+                "`{name}` must be above 0, and match the features.",
+                "Give one number, or one for each of {d} features.",
                 name=name,
                 d=d,
             )

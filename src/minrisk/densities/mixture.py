@@ -17,6 +17,11 @@ from minrisk.numerics.logs import log_sum_exp
 class Mixture(Density, kind="mixture"):
     """A weighted sum of Gaussian `components`; the `weights` sum to 1, and are equal by default.
 
+    Parameters
+    ----------
+    components : sequence of Gaussian
+    weights : (m,) array, optional
+
     Examples
     --------
     >>> Mixture([Gaussian(-3, var=1), Gaussian(3, var=1)], [0.25, 0.75]).mean
@@ -26,11 +31,17 @@ class Mixture(Density, kind="mixture"):
     def __init__(self, components: Sequence[Gaussian], weights: Any = None) -> None:
         self.components = parts = tuple(components)
         if not all(isinstance(g, Gaussian) for g in parts) or len({g.size for g in parts}) != 1:
-            raise InputError("components must be one or more Gaussians of the same size.")
+            raise InputError(
+                "components must be one or more Gaussians of the same size.",
+                "Give a list such as [Gaussian(0, var=1), Gaussian(3, var=1)].",
+            )
         even = np.full(len(parts), 1 / len(parts))
         self.weights = w = finite_array(even if weights is None else weights, "weights")
         if w.shape != even.shape or (w <= 0).any() or abs(w.sum() - 1) > 1e-6:
-            raise InputError("Give one weight above 0 for each component, summing to 1.")
+            raise InputError(
+                "The weights are not shares of the components.",
+                "Give one weight above 0 for each component, summing to 1.",
+            )
         self.size = parts[0].size
 
     def state(self) -> dict[str, Any]:

@@ -51,7 +51,17 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         return learner.fit_statistics(statistics)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone. Weights count as repeated rows."""
+        """Learn from these rows alone. Weights count as repeated rows.
+
+        Parameters
+        ----------
+        X : (n, d) array or data frame
+        y, sample_weight : (n,) arrays
+
+        Returns
+        -------
+        self
+        """
         learner, X = self._new_learner(), _table(X)
         sample, statistics = Sample.of(X, _labels(y), sample_weight), None
         if learner.mergeable and not sample.schema.categories:
@@ -68,8 +78,8 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     def _mergeable(self) -> bool:
         if not (learner := self._new_learner()).mergeable:
             raise AttributeError(
-                f"partial_fit does not work with the density {learner.method.name!r} and these options, "
-                "which need all rows at once. Use fit, or a plain 'qda', 'lda' or 'naive'."
+                f"partial_fit does not work with the density {learner.method.name!r} and these "
+                "options, which need all rows at once. Use fit, or a plain 'qda', 'lda' or 'naive'."
             )
         return True
 
@@ -152,11 +162,11 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         X = _table(X)
         if isinstance(X, np.ndarray) and X.shape[1] != self.n_features_in_:
             raise InputError(
-                "X has {shape} features, but {kind} is expecting {n_features_in_} features as "
-                "input.",
-                shape=X.shape[1],
+                "X has {given} features, but {kind} is expecting {expected} features as input.",
+                "Give the columns that it was fitted on.",
+                given=X.shape[1],
                 kind=type(self).__name__,
-                n_features_in_=self.n_features_in_,
+                expected=self.n_features_in_,
             )
         return X
 
@@ -213,7 +223,10 @@ def _table(X: Any) -> Any:
 
 def _labels(y: Any) -> Any:
     if y is None:
-        raise InputError("A classifier requires y to be passed, but the target y is None.")
+        raise InputError(
+            "A classifier requires y to be passed, but the target y is None.",
+            "Give a label for each row.",
+        )
     if isinstance(y, list | tuple) and not (y and isinstance(y[0], list)):
         return y
     y = np.asarray(y)

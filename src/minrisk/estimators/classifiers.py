@@ -96,7 +96,16 @@ class FisherDiscriminant(base.ClassNamePrefixFeaturesOutMixin, base.TransformerM
 
 
 def loss_scorer(loss: Loss) -> Any:
-    """A `scoring=` value: minus the mean loss of any classifier's predictions."""
+    """A `scoring=` value: minus the mean loss of any classifier's predictions.
+
+    Parameters
+    ----------
+    loss : Loss
+
+    Returns
+    -------
+    callable
+    """
     return make_scorer(_mean_loss, greater_is_better=False, loss=checked_loss(loss))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.inputs.labels import Label, label_text
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, Message
@@ -55,6 +56,7 @@ class GaussianCheck:
         return "\n".join(check.advice.text() for check in self.classes)
 
 
+@documented("GaussianCheck")
 def check_gaussian(X: Any, y: Any) -> GaussianCheck:
     """Test each class's numeric columns for skewness and kurtosis, and say when to switch.
 

@@ -80,6 +80,10 @@ def cross_validate(
     repeats : int, optional
         How many rounds of k-fold (1), or how many random splits (20).
     seed : int
+
+    Returns
+    -------
+    CrossValidation
     """
     sample = Sample.of(X, y, weights)
     learner = Learner(method_named(density, **options), priors, loss)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import probabilities
 from minrisk.inputs.labels import Label, encode
 from minrisk.inputs.values import number
@@ -84,6 +85,7 @@ class ErrorReject:
         return int(first_best(-costs[:, None], relative=True)[0])
 
 
+@documented("ErrorReject")
 def error_reject(y: Any, P: Any, classes: Sequence[Label]) -> ErrorReject:
     """The error-reject curve of any classifier's probabilities `P`, whose columns are `classes`."""
     table = probabilities(P, classes).T.copy()

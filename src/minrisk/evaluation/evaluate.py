@@ -210,7 +210,8 @@ class TestedRows:
 def overlap_notes(overlap: float | None) -> list[Message]:
     """Say so if some rows are no test."""
     note = Message(
-        "About {share:.0%} of these rows are among the model's training rows, so this is no test, and its figures flatter the model.",
+        "About {share:.0%} of these rows are among the model's training rows, so this is no test,"
+        " and its figures flatter the model.",
         "Test on new rows, or validate on the training file alone.",
         share=overlap or 0,
     )
@@ -233,7 +234,7 @@ def evaluate(
     Parameters
     ----------
     model : BayesModel, or the result of `fisher`, `neyman_pearson` or `minimax`
-    X, y : rows and their labels
+    X, y : (n, d) rows and (n,) labels
     loss : Loss, optional
         Prices the decisions, and makes them unless the model has a tuned threshold. By default
         the model's own; with none, every error costs 1.
@@ -244,6 +245,10 @@ def evaluate(
     weights : (n,) array, optional
     level : float
         The confidence of the intervals.
+
+    Returns
+    -------
+    Evaluation
     """
     model = bayes_model(model)
     policy = priced_policy(model, loss)

@@ -6,6 +6,7 @@ from typing import Self, cast
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
@@ -46,6 +47,7 @@ class HeldOut:
     def method(self) -> str:
         return "leave-one-out" if self.folds is None else "k-fold"
 
+    @documented("HeldOut")
     def with_priors(self, priors: Priors) -> Self:
         """The same rows as if these priors had been given; nothing is refitted."""
         return replace(self, model=self.model.with_priors(priors), reestimated=priors is None)
@@ -67,7 +69,16 @@ class HeldOut:
         return logs
 
     def scores(self, policy: Policy) -> Scores:
-        """The scores that `policy` decides on. A tuned threshold takes no account of priors."""
+        """The scores that `policy` decides on. A tuned threshold takes no account of priors.
+
+        Parameters
+        ----------
+        policy : Policy
+
+        Returns
+        -------
+        Scores
+        """
         return Scores(
             self.logs if policy.cut else self._refitted, self.sample.y.codes, self.sample.weights
         )
@@ -91,11 +102,13 @@ class HeldOut:
         """The logarithm of `posterior`, which does not underflow."""
         return Scores(self._refitted).log_posterior(self.model.policy())
 
+    @documented("(n,) array of actions")
     def decide(self, loss: Loss | None = None) -> Array:
         """The held-out decision on each row."""
         policy = self.model.policy(loss)
         return policy.names[self.scores(policy).choose(policy)]
 
+    @documented("Evaluation")
     def evaluate(
         self,
         loss: Loss | None = None,
@@ -126,6 +139,7 @@ class HeldOut:
         """The error rate of `model` on its own rows, which flatters it."""
         return Tally.of(self.training_scores, policy := self.model.policy()).mean(policy.wrong)
 
+    @documented("(n,) array")
     def log_odds(self, *, positive: Label) -> Array:
         """The held-out log odds of `positive`, under the priors of `model`."""
         # Each fold's own priors lean away from the row's class, which would bend a ROC curve.
@@ -134,6 +148,7 @@ class HeldOut:
             Scores(self.logs).log_odds(self.model.policy(), k), posinf=np.inf, neginf=-np.inf
         )
 
+    @documented("Roc")
     def roc(self, *, positive: Label) -> Roc:
         """The ROC curve of the held-out log odds, for choosing a threshold."""
         return roc_of(self.model, self.sample, self.log_odds(positive=positive), positive)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.evaluation.cross_validation import auc_within_folds
@@ -81,6 +82,7 @@ class LeaveOneOut(HeldOut):
         )
 
 
+@documented("LeaveOneOut")
 def leave_one_out(
     X: Any,
     y: Any,
@@ -126,7 +128,8 @@ def leave_one_out_sample(
         return replace(pieces[0][1], sample=sample, logs=logs, sway=sway)
     if not has_shortcut(sample, learner) and len(sample) > MAX_REFITS:
         raise InputError(
-            "Leave-one-out has no closed form for this density and data, and would take {count:,} fits; the limit is {limit:,}.",
+            "Leave-one-out has no closed form for this density and data, and would take {count:,}"
+            " fits; the limit is {limit:,}.",
             "Use k-fold cross-validation.",
             count=len(sample),
             limit=MAX_REFITS,

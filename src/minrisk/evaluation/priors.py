@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.model import bayes_model
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import wilson, z_value
@@ -34,6 +35,7 @@ class PriorEstimate:
         return dict(zip(self.classes, self.priors.tolist(), strict=True)).items()
 
 
+@documented("PriorEstimate")
 def estimate_priors(model: Any, X: Any, *, level: float = 0.95) -> PriorEstimate:
     """The class shares of unlabelled rows, by maximum likelihood (EM).
 
@@ -72,6 +74,12 @@ def priors_from_confusion(
     counts : (A,) array, or mapping of decision to count
         How often each decision was made on the new rows.
     classes : sequence of labels, optional
+    level : float
+        The confidence of the intervals.
+
+    Returns
+    -------
+    PriorEstimate
 
     Examples
     --------
@@ -95,20 +103,23 @@ def priors_from_confusion(
     classes = tuple(range(len(table)) if classes is None else classes)
     if table.shape != (len(classes), *decided.shape) or len(classes) < 2:
         raise InputError(
-            "confusion has shape {shape} and counts {other_shape}.",
+            "`confusion` has shape {shape}, and `counts` has shape {counts_shape}.",
             "Give a row for each of two or more true classes, and a count for each column.",
             shape=table.shape,
-            other_shape=decided.shape,
+            counts_shape=decided.shape,
         )
     totals = table.sum(axis=1)
     if (table < 0).any() or (decided < 0).any() or not totals.all() or not decided.any():
-        raise InputError("Counts must be 0 or more, with some in every row and in counts.")
+        raise InputError(
+            "A count is negative, or a class or `counts` has none.",
+            "Counts must be 0 or more, with some for every true class and some decisions.",
+        )
     possible = table.any(axis=0)
     if decided[~possible].any():
         raise InputError(
-            "Decision {detail} was made, but never occurs in the confusion table.",
+            "Decision {position} was made, but never occurs in the confusion table.",
             "Build the table from more rows.",
-            detail=np.argmax(~possible & (decided > 0)) + 1,
+            position=np.argmax(~possible & (decided > 0)) + 1,
         )
     table, decided = table[:, possible], decided[possible]
     rates = table / totals[:, None]

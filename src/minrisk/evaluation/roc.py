@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.evaluation.cuts import rates_at_cuts, weighted_rates
 from minrisk.evaluation.intervals import Interval, z_value
@@ -87,6 +88,7 @@ class Roc:
         widths = np.diff(self.fpr)
         return float(widths @ self.tpr[1:] + widths @ self.tpr[:-1]) / 2
 
+    @documented("Interval")
     def auc_interval(self, level: float = 0.95) -> Interval:
         """DeLong's interval for the AUC."""
         if min(self.positives, self.negatives) < 2:
@@ -117,6 +119,7 @@ class Roc:
         counts = np.array([self.fpr[index] * self.negatives, self.tpr[index] * self.positives])
         return np.rint(counts) if np.allclose(counts, np.rint(counts), 1e-12, 0) else counts
 
+    @documented("two (m,) arrays")
     def cost_curve(self) -> tuple[Array, Array]:
         """Drummond and Holte's lower envelope: probability cost, and normalised expected cost."""
         fpr, tpr = self.fpr[self.hull], self.tpr[self.hull]
@@ -125,16 +128,20 @@ class Roc:
         corner = np.minimum(first, len(fpr) - 1)
         return x, x * (1 - tpr[corner]) + (1 - x) * fpr[corner]
 
+    @documented("OperatingPoint")
     def best(self, *, miss: float, false_alarm: float, prior: Prior = None) -> OperatingPoint:
         """The cut of least mean loss. `prior` is the positive's share; by default the sample's."""
         miss, false_alarm = number(miss, "miss", 0), number(false_alarm, "false_alarm", 0)
         if not miss + false_alarm:
-            raise InputError("miss and false_alarm are both 0.", "Give at least one cost above 0.")
+            raise InputError(
+                "`miss` and `false_alarm` are both 0.", "Give at least one cost above 0."
+            )
         share, hull = self._prior(prior), self.hull
         risks = share * miss * (1 - self.tpr[hull]) + (1 - share) * false_alarm * self.fpr[hull]
         index = hull[first_best(-risks[:, None], relative=True)[0]]
         return self.point(int(index), share, (miss, false_alarm))
 
+    @documented("OperatingPoint")
     def capped(
         self,
         *,
@@ -144,7 +151,10 @@ class Roc:
     ) -> OperatingPoint:
         """The best cut whose false-alarm rate, or whose miss rate, is at most the one given."""
         if (false_alarm_rate is None) == (miss_rate is None):
-            raise InputError("Give one cap: false_alarm_rate or miss_rate.")
+            raise InputError(
+                "There is no cap, or there are two.",
+                "Give one cap: `false_alarm_rate` or `miss_rate`.",
+            )
         if miss_rate is None:
             cap = number(false_alarm_rate, "false_alarm_rate", 0, 1) + 1e-14
             index = self.tpr.searchsorted(self.tpr[self.fpr.searchsorted(cap, "right") - 1])
@@ -154,13 +164,33 @@ class Roc:
         return self.point(int(index), prior)
 
     def at(self, threshold: float, *, prior: Prior = None) -> OperatingPoint:
-        """The point that deciding positive at scores ≥ `threshold` gives."""
+        """The point that deciding positive at scores ≥ `threshold` gives.
+
+        Parameters
+        ----------
+        threshold : float
+        prior : float, optional
+
+        Returns
+        -------
+        OperatingPoint
+        """
         if math.isnan(threshold):
             raise InputError("The threshold is NaN.", "Give a number.")
         return self.point(int(np.count_nonzero(self.thresholds[1:] >= threshold)), prior)
 
     def nearest(self, *, fpr: float, tpr: float, prior: Prior = None) -> OperatingPoint:
-        """The corner of the convex hull nearest to a wanted operating point."""
+        """The corner of the convex hull nearest to a wanted operating point.
+
+        Parameters
+        ----------
+        fpr, tpr : float
+        prior : float, optional
+
+        Returns
+        -------
+        OperatingPoint
+        """
         fpr, tpr = number(fpr, "fpr", 0, 1), number(tpr, "tpr", 0, 1)
         distances = np.hypot(self.fpr[self.hull] - fpr, self.tpr[self.hull] - tpr)
         return self.point(int(self.hull[distances.argmin()]), prior)
@@ -168,7 +198,18 @@ class Roc:
     def point(
         self, index: int, prior: Prior = None, costs: tuple[float, float] | None = None
     ) -> OperatingPoint:
-        """The curve's point `index`. Without `costs`, it gets costs that would choose it."""
+        """The curve's point `index`. Without `costs`, it gets costs that would choose it.
+
+        Parameters
+        ----------
+        index : int
+        prior : float, optional
+        costs : (miss, false_alarm), optional
+
+        Returns
+        -------
+        OperatingPoint
+        """
         share, fpr, tpr = self._prior(prior), float(self.fpr[index]), float(self.tpr[index])
         ratios = self._cost_ratios(index, share)
         miss, false_alarm = costs or (_inside(ratios) if ratios else 1.0, 1.0)
@@ -245,6 +286,10 @@ def roc(
         The positive's prior in the model that made the scores; by default the sample's share.
         Only the theoretical Bayes threshold uses it.
 
+    Returns
+    -------
+    Roc
+
     Examples
     --------
     >>> curve = roc([0, 0, 1, 1], [0.1, 0.4, 0.35, 0.8], positive=1)
@@ -254,7 +299,9 @@ def roc(
     try:
         values = np.asarray(scores, dtype=np.float64)
     except (TypeError, ValueError):
-        raise InputError("scores must be numbers, one per row.") from None
+        raise InputError(
+            "scores must be numbers, one per row.", "Give the labels first, then the scores."
+        ) from None
     values = values[:, 0] if values.shape[1:] == (1,) else values
     if values.ndim != 1:
         raise InputError(
@@ -273,13 +320,12 @@ def roc(
     if not all(sizes):
         raise InputError(
             "A ROC curve needs rows of {positive} and of another class.",
+            "Add rows of the class that is absent.",
             positive=listed([positive]),
         )
     if np.isnan(values.max()):
         raise InputError(
-            "The score of row {values} is NaN.",
-            "Drop the row.",
-            values=np.isnan(values).argmax() + 1,
+            "The score of row {row} is NaN.", "Drop the row.", row=np.isnan(values).argmax() + 1
         )
     negative = labels.classes[1 - k] if len(labels.classes) == 2 else f"not {labels.classes[k]}"
     if score_prior is not None:

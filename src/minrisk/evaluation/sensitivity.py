@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import bayes_model
 from minrisk.decision.policy import Policy
@@ -37,6 +38,7 @@ class PriorSensitivity:
         return np.maximum(self.fixed_risk - self.bayes_risk, 0)
 
 
+@documented("PriorSensitivity")
 def prior_sensitivity(model: Any, loss: Loss | None = None, *, positive: Label) -> PriorSensitivity:
     """Vary one class's prior, while the others keep their proportions."""
     model = bayes_model(model)

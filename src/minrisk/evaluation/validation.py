@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import positive_index
@@ -97,6 +98,10 @@ def compare(
     loss : Loss, optional
     folds : int, optional
         Use k-fold throughout, instead of leave-one-out wherever that has a closed form.
+
+    Returns
+    -------
+    Ranking
     """
     learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
     sample = Sample.of(X, y, weights)
@@ -164,10 +169,14 @@ def choose_point(
     if capped and (miss, false_alarm) == (None, None):
         return curve.capped(false_alarm_rate=false_alarm_rate, miss_rate=miss_rate, prior=prior)
     if capped or miss is None or false_alarm is None:
-        raise InputError("Give both costs (miss and false alarm), or one cap on a rate.")
+        raise InputError(
+            "A threshold is chosen by costs or by a cap.",
+            "Give both costs (`miss` and `false_alarm`), or one cap on a rate.",
+        )
     return curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
 
 
+@documented("Tuned")
 def tune_threshold(
     X: Any,
     y: Any,

@@ -196,7 +196,8 @@ class Learner:
         """`mergeable`, refusing by name what needs all rows in one place."""
         if self.mergeable is None:
             raise InputError(
-                "The density {name!r} with these options cannot be distributed, because it needs all rows at once.",
+                "The density {name!r} with these options cannot be distributed, because it needs "
+                "all rows at once.",
                 "Use a plain 'qda', 'lda' or 'naive', or fit a sample that is held in memory.",
                 name=self.method.name,
             )

@@ -27,13 +27,26 @@ def estimate_mean(
     Give the class's known spread as exactly one of `var`, `sd` and `cov`. A row with gaps
     counts with the columns that it has.
 
+    Parameters
+    ----------
+    X : (n, d) array
+    prior : Gaussian
+    var, sd, cov
+        As in `Gaussian`.
+
+    Returns
+    -------
+    MeanEstimate
+
     Examples
     --------
     >>> estimate_mean([1, 2, 3], prior=Gaussian(0, var=1), var=1).posterior
     Gaussian(1.5, var=0.25)
     """
     if not isinstance(prior, Gaussian):
-        raise InputError("prior must be a Gaussian over the mean, as in Gaussian(0, var=1).")
+        raise InputError(
+            "`prior` must be a Gaussian over the mean.", "Pass one such as Gaussian(0, var=1)."
+        )
     known, schema = covariance_from(prior.size, var=var, sd=sd, cov=cov).matrix, Schema(prior.size)
     schema.refuse_infinity(rows := schema.rows(X))
     residuals = np.asarray(rows[:], dtype=np.float64) - prior.mean

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.regions import Region
@@ -132,10 +133,21 @@ class Fisher:
         return math.inf if self.regions()[0].action == self.classes[0] else -math.inf
 
     def with_threshold(self, threshold: str) -> "Fisher":
-        """The same directions under another threshold rule."""
+        """The same directions under another threshold rule.
+
+        Parameters
+        ----------
+        threshold : {"bayes", "midpoint", "weighted", "gaussian"}
+
+        Returns
+        -------
+        Fisher
+        """
         method = replace(self.method, threshold=threshold).checked(self.classes)
         if threshold == "gaussian" and self.statistics.moments.kind != "full":
-            raise InputError("These classes are too wide to switch; fit with that threshold.")
+            raise InputError(
+                "These classes are too wide to switch to that threshold.", "Fit again with it."
+            )
         return replace(self, method=method)
 
     @cached_property
@@ -172,6 +184,7 @@ class Fisher:
             self.fit(), self.classes, self.statistics.schema, self.statistics.sketch
         )
 
+    @documented("Fit")
     def fit(self) -> Fit:
         """The rule as class densities over the original features."""
         # Gaussians that differ along the directions alone have the projection's posteriors.
@@ -187,6 +200,7 @@ class Fisher:
         ]
         return Fit(ClassDensities(densities), moments.count, moments.mean, self.notices)
 
+    @documented("(n, q) array")
     def project(self, X: Any) -> Array:
         """``X @ directions``, as (n, q). A missing value takes its conditional mean."""
         schema, centre = self.statistics.schema, self.statistics.moments.centre
@@ -205,14 +219,17 @@ class Fisher:
         each_block(work, len(out), block_rows(schema.size))
         return out
 
+    @documented("(n,) array")
     def scores(self, X: Any) -> Array:
         """Two classes: ``direction @ x + offset`` for each row."""
         return self.project(X)[:, 0] + self.offset
 
+    @documented("list of Region")
     def regions(self, loss: Loss | None = None) -> list[Region]:
         """With one direction: the decision intervals along it."""
         return self.projected_model.regions(loss)
 
+    @documented("(n,) array of actions")
     def decide(self, X: Any, loss: Loss | None = None) -> Array:
         """The class of each row, or under `loss` the action of least risk."""
         return self.model.decide(X, loss)
@@ -318,8 +335,8 @@ def _directions(moments: Moments, within: Covariance, ddof: int) -> tuple[Array,
     q = min(len(offsets) - 1, int((sizes > 1e-13 * sizes[0]).sum()))
     if not q:
         raise InputError(
-            "The class means are equal, so no direction separates them. The density 'qda' can"
-            " still tell classes apart by their spread."
+            "The class means are equal, so no direction separates them.",
+            "The density 'qda' can still tell classes apart by their spread.",
         )
     # Each direction points toward the first class.
     axes = axes[:q] * np.where(axes[:q] @ offsets[0] < 0, -1, 1)[:, None]

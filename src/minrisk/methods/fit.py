@@ -86,6 +86,10 @@ def fisher(
     pca : int or float, optional
         First reduce to this many principal components, or to this share of the variance.
 
+    Returns
+    -------
+    Fisher
+
     Examples
     --------
     >>> X = [[0, 0], [2, 0], [2, 2], [0, 2], [4, 4], [6, 4], [6, 6], [4, 6]]

@@ -69,7 +69,7 @@ def expected_moments(
         notices.append(
             _UNMEASURED(
                 names=sample.schema.quote(unseen.max(axis=0)),
-                label=listed((sample.classes[k] for k in np.flatnonzero(unseen.any(axis=1)))),
+                label=listed(sample.classes[k] for k in np.flatnonzero(unseen.any(axis=1))),
             )
         )
     if not converged:

@@ -147,7 +147,8 @@ class MixtureMethod(DensityMethod):
     title = Message("Gaussian mixtures")
     principle = (
         Message(
-            "A class with several modes is a mixture of normal densities, fitted by the EM algorithm:"
+            "A class with several modes is a mixture of normal densities, fitted by the EM "
+            "algorithm:"
         ),
         r"p(x \mid \omega_i) = \sum_{m} \pi_{im}\,N(x; \mu_{im}, \Sigma_{im})",
     )

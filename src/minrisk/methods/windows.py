@@ -119,7 +119,8 @@ class Knn(DensityMethod):
     title = Message("k nearest neighbours")
     principle = (
         Message(
-            "If $k_i$ of the $k$ nearest samples, which fill a volume $V$, belong to a class, its density is estimated as"
+            "If $k_i$ of the $k$ nearest samples, which fill a volume $V$, belong to a class, its"
+            " density is estimated as"
         ),
         r"\hat{p}(x \mid \omega_i) = \frac{k_i}{n_i V}",
     )

@@ -15,12 +15,13 @@ from minrisk.decision.policy import positive_index
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.values import number
 from minrisk.io.study_file import FisherKeys, LossKeys, PartKeys, StudyKeys
 from minrisk.io.tables.datasets import read_training
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.queries import read_queries, read_test
-from minrisk.io.tables.reader import Content, TableSource
-from minrisk.io.tables.roles import Selection
+from minrisk.io.tables.reader import MemoryFile, TableSource
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.language import tr
 from minrisk.messages import InputError, Message, errors_at, one_of
 from minrisk.methods.base import Learner
@@ -44,10 +45,10 @@ def _as_key(name: str, value: str) -> str:
 def load_study(keys: StudyKeys, locate: Locate, source: str | None = None) -> Study:
     """Load what `keys` describe; `locate` turns a file's name into something to read."""
     parts = []
-    for number, part in enumerate(each(keys.part), start=1):
-        place = Message("{source}, part {number}", source=source, number=number)
+    for ordinal, part in enumerate(each(keys.part), start=1):
+        place = Message("{source}, part {number}", source=source, number=ordinal)
         with errors_at(place, _as_key) if source else nullcontext():
-            parts.append(_part(part, locate, number))
+            parts.append(_part(part, locate, ordinal))
     if not parts:
         raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
     cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
@@ -85,7 +86,7 @@ def _sources(value: Any, key: str, locate: Locate) -> list[TableSource]:
         if not text.strip():
             raise InputError("The key {key} is empty.", "Name a file, or paste rows.", key=key)
     return [
-        Content(key, text.encode()) if _is_pasted(text) else locate(text) for text in each(value)
+        MemoryFile(key, text.encode()) if _is_pasted(text) else locate(text) for text in each(value)
     ]
 
 
@@ -97,7 +98,10 @@ def _origin(value: Any, keywords: dict[str, Any]) -> Origin:
 def _refuse_idle(given: dict[str, Any]) -> None:
     """Refuse keys that would have no effect."""
     if sum(key in given for key in ("gaussians", "likelihoods", "data")) != 1:
-        raise InputError("Give exactly one of the keys gaussians, likelihoods and data.")
+        raise InputError(
+            "A part needs one source of scores.",
+            "Give exactly one of the keys gaussians, likelihoods and data.",
+        )
     reads = isinstance(given.get("rows"), str) or "test" in given
     for key in () if "data" in given else given:
         if key in _DATA_KEYS:
@@ -114,13 +118,13 @@ def _refuse_idle(given: dict[str, Any]) -> None:
             )
 
 
-def _part(keys: PartKeys, locate: Locate, number: int) -> Problem:
+def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
     given = msgspec.to_builtins(keys)
     _refuse_idle(given)
     priors: list[Priors] = each(keys.priors) or [None]
     for word in (value for value in priors if isinstance(value, str)):
         one_of(word, ["equal"], Message("`priors` given as text"))
-    title = keys.title or tr("Part {number}", number=number)
+    title = keys.title or tr("Part {number}", number=ordinal)
     reader = {key: given[key] for key in _READER_KEYS if key in given}
     selection = selection_of(**reader)
     if keys.likelihoods is not None:
@@ -136,6 +140,8 @@ def _part(keys: PartKeys, locate: Locate, number: int) -> Problem:
         part = _fitted(keys, title, locate, selection, priors[0])
     if keys.positive is not None:
         positive_index(part.model.classes, keys.positive)
+    if keys.false_alarm_rate is not None:
+        number(keys.false_alarm_rate, "false_alarm_rate", 0, 1, ends=False)
     for other in priors[1:]:
         part.model.with_priors(other)  # Refused now, not after the slow steps.
     # The columns that are named belong to the data; other files are matched to the model.
@@ -160,7 +166,7 @@ def _part(keys: PartKeys, locate: Locate, number: int) -> Problem:
 
 
 def _fitted(
-    keys: PartKeys, title: str, locate: Locate, selection: Selection, priors: Priors
+    keys: PartKeys, title: str, locate: Locate, selection: ColumnSelection, priors: Priors
 ) -> Problem:
     for name in keys.options:
         one_of(name, options_of(DENSITIES), Message("A key of `options`"))
@@ -179,14 +185,17 @@ def _fitted(
     suits = 1 < sample.schema.size <= 1_000 and not sample.schema.categories
     wanted = "fisher" in names or (suits if keys.fisher is None else keys.fisher)
     fisher = FisherMethod(ddof=methods[0].ddof, **own) if wanted else None
-    subsets = [sample.schema.positions(subset, first=1) for subset in keys.subsets]
+    with errors_at("subsets", _as_key):
+        subsets = [sample.schema.positions(subset, first=1) for subset in keys.subsets]
     model = learners[0].fit(sample).with_label(data.label).with_loss(None)
     return Problem(
         title, model, sample, learners, subsets, losses=losses, fisher=fisher, notes=data.notes
     )
 
 
-def _with_rows(part: Problem, keys: PartKeys, locate: Locate, selection: Selection) -> Problem:
+def _with_rows(
+    part: Problem, keys: PartKeys, locate: Locate, selection: ColumnSelection
+) -> Problem:
     model, rows, test, notes = part.model, part.rows, None, list(part.notes)
     if isinstance(keys.rows, str):
         rows, said = read_queries(_sources(keys.rows, "rows", locate), model, selection)

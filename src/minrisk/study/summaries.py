@@ -50,7 +50,7 @@ class CutSummary:
 
 @dataclass(frozen=True)
 class ModelSummary:
-    """A model's classes, priors and parameters. `density` is "given" or "likelihoods" if unfitted."""
+    """Classes, priors and parameters. Unfitted, `density` is "given" or "likelihoods"."""
 
     density: str
     classes: list[str]

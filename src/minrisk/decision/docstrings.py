@@ -1,0 +1,43 @@
+"""The parameters that many public functions share, described once."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SHARED = {
+    "X": "(n, d) array or data frame\n    NaN means missing.",
+    "y": "(n,) labels",
+    "P": "(n, K) array\n    Probabilities, with a column for each of `classes`.",
+    "classes": "sequence of labels",
+    "model": "BayesModel",
+    "loss": "Loss, optional\n    Without one, a model uses its own, or else every error costs 1.",
+    "priors": 'mapping of label to probability, or "equal"',
+    "positive": "label\n    The class that can be missed.",
+    "miss": "float\n    The cost of deciding negative on a positive.",
+    "false_alarm": "float\n    The cost of deciding positive on a negative.",
+    "miss_rate": "float\n    The most that is allowed, from 0 to 1.",
+    "false_alarm_rate": "float\n    The most that is allowed, from 0 to 1.",
+    "prior": "float, optional\n    The positive's share; by default the sample's.",
+    "weights": "(n,) array, optional\n    How many times each row counts.",
+    "level": "float\n    The confidence of the intervals.",
+    "density": "str\n    As in `fit`.",
+    "**options": "keywords\n    As in `fit`.",
+}
+
+
+def documented(returns: str) -> Callable[[F], F]:
+    """Add numpydoc's Parameters and Returns to a function that takes only shared parameters."""
+
+    def add(function: F) -> F:
+        names = (
+            str(each).partition(":")[0] for each in inspect.signature(function).parameters.values()
+        )
+        told = "\n".join(f"{n} : {_SHARED[n]}" for n in names if n != "self")
+        sections = f"\n\nParameters\n----------\n{told}" * bool(told)
+        about, *examples = inspect.cleandoc(function.__doc__ or "").partition("\n\nExamples\n")
+        function.__doc__ = "".join([about, sections, f"\n\nReturns\n-------\n{returns}", *examples])
+        return function
+
+    return add
