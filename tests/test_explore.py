@@ -17,6 +17,7 @@ from minrisk.explore.session import Session
 from minrisk.explore.sources import Choices
 from minrisk.explore.widgets import page_text
 from minrisk.messages import Message
+from minrisk.methods.registry import METHODS
 
 expect.set_options(timeout=60_000)
 
@@ -276,7 +277,10 @@ def test_priors_that_were_not_set_are_estimated_in_each_fold(tmp_path):
     assert session.frame().outcome.errors == fixed
 
 
-def test_the_page_its_model_and_its_report_choose_one_density(tmp_path):
+def test_the_page_its_model_and_its_report_choose_one_density(tmp_path, monkeypatch):
+    # The iterative candidates would take minutes in so many nested folds.
+    quick = [METHODS[name] for name in ("lda", "naive", "qda", "parzen")]
+    monkeypatch.setattr("minrisk.methods.auto._CANDIDATES", quick)
     X, y = problems.draw(4, good=30, bad=20)
     session, chosen = session_on(tmp_path / "d.csv", X, y, "auto"), []
     for priors, miss in [(None, 1), (None, 12), ({"bad": 0.03, "good": 0.97}, 12)]:
@@ -300,12 +304,12 @@ def test_a_new_cost_makes_auto_choose_again(page):
     upload(page, "d.csv", X.assign(kind=y).to_csv(index=False).encode())
     page.get_by_role("combobox", name="Density").click()
     page.get_by_role("option", name="auto").click()
-    expect(part(page, "understood")).to_contain_text("chose the density")
-    for miss in (12, 1):
-        field(page, "Missing bad").fill(str(miss))
-        loss = mr.Loss.binary(positive="bad", negative="good", miss=miss, false_alarm=1)
-        chosen = mr.fit(X, y, "auto", loss=loss).training.density
-        expect(part(page, "understood")).to_contain_text(f"chose the density '{chosen}'")
+    loss = mr.Loss.binary(positive="bad", negative="good", miss=12, false_alarm=1)
+    before, after = (mr.fit(X, y, "auto", loss=each).training.density for each in (None, loss))
+    assert before != after
+    expect(part(page, "understood")).to_contain_text(f"chose the density '{before}'")
+    field(page, "Missing bad").fill("12")
+    expect(part(page, "understood")).to_contain_text(f"chose the density '{after}'")
 
 
 @pytest.mark.parametrize("actions", [["reject", "good", "bad"], ["good", "bad", "reject"]])

@@ -101,9 +101,10 @@ def _curves(
     """Curves over one feature, with the samples along the axis."""
     policy, rows, K = frame.policy, frame.rows, len(frame.policy.classes)
     series = [_regions(frame.regions or line.regions(policy), line.limits, policy)]
-    for k, (name, heights) in enumerate(zip(texts(names), values.tolist(), strict=True)):
-        # Four digits are all that a screen shows, and halve what is sent.
-        points = [[x, float(f"{y:.4g}")] for x, y in zip(line.x.tolist(), heights, strict=True)]
+    # Five digits of the peak are more than a screen shows, and far less to send.
+    values = values.round(5 - int(np.log10(values.max() or 1)))
+    for k, name in enumerate(texts(names)):
+        points = np.column_stack([line.x, values[k]]).tolist()
         series.append(_line(name, points, _colour(k, K), _DASHES[k % len(_DASHES)]))
     marks = np.column_stack([rows.X, np.zeros(len(rows.X))])
     for a in range(len(policy.actions)):
