@@ -111,7 +111,7 @@ def test_a_model_never_replaces_data(command, name, tmp_path):
         ("decide m.json --flag-unusual", "no rows"),
         ("decide --likelihoods a=1,b=2 --flag-unusual", "alone"),
         ("evaluate cells-labelled.csv --folds 3 --test-share 0.3", "Give one"),
-        ("evaluate cells-labelled.csv --folds 0", "above 0"),
+        ("evaluate cells-labelled.csv --folds 0", "at least 2"),
         ("roc cells-labelled.csv --positive normal --scores x --density lda", "--density"),
         ("roc cells-labelled.csv --positive normal --scores x --folds 3", "--folds"),
         ("roc m.json new.csv --positive normal --folds 3", "--folds"),

@@ -79,7 +79,7 @@ def test_the_command_line_takes_a_scheduler(client, tmp_path):
     result = run(*args, "-o", tmp_path / "m.json")
     assert "a copy of the label" in result.err
     same(mr.load(tmp_path / "m.json"), mr.fit(X, Y))
-    assert run(*args, "--density", "knn").refused("'knn' cannot be distributed")
+    assert run(*args, "--density", "knn").refused("'knn' with these options cannot be distributed")
 
 
 def test_a_fit_survives_a_stopped_worker(client, tmp_path):

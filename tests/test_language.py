@@ -41,7 +41,7 @@ def marks(template):
 
 def test_the_chinese_catalogue_matches_the_source():
     # A bare symbol, such as X or {name}, reads the same in every language.
-    worded = {text for text in templates() if re.search("[a-z]{2}|[,;:] ", re.sub("{.*?}", "", text))}
+    worded = {t for t in templates() if re.search("[a-z]{2}|[,;:] ", re.sub("{.*?}", "", t))}
     assert worded <= set(language.catalogue("zh")) <= set(templates())
 
 
@@ -59,11 +59,11 @@ def test_translations_keep_their_fields_and_settings():
 def test_no_message_is_pieced_together_and_every_error_has_a_fix():
     pieced = (ast.JoinedStr, ast.BinOp, ast.IfExp)
     assert [place for place, _, texts in calls() if any(isinstance(t, pieced) for t in texts)] == []
-    assert [place for place, name, texts in calls() if name == "InputError" and len(texts) < 2] == []
+    assert [at for at, name, texts in calls() if name == "InputError" and len(texts) < 2] == []
 
 
 def test_only_the_command_line_spells_out_its_options():
-    spelt = {text: place for text, place in templates().items() if re.search(r"(^| )--?[a-z]", text)}
+    spelt = {t: place for t, place in templates().items() if re.search(r"(^| )--?[a-z]", t)}
     assert [place for place in spelt.values() if not place.startswith("cli/")] == []
 
 

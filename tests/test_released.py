@@ -78,7 +78,7 @@ COMMANDS = [
 # Wording may improve.
 FREE_TEXT = {"notices", "remarks"}
 # Release 0.1 left the loss out of a study's minimax rule, so only the keys are kept.
-CORRECTED = "report study-v1.toml/json/parts/0/criteria/minimax"
+CORRECTED = "/json/parts/0/criteria/minimax"
 
 
 def prepare():
@@ -109,7 +109,7 @@ def differences(old, new, path):
                 yield f"{path}/{key} is gone"
             elif key in FREE_TEXT:
                 yield from differences(len(value), len(new[key]), f"{path}/{key}/count")
-            elif path != CORRECTED:
+            elif not path.endswith(CORRECTED):
                 yield from differences(value, new[key], f"{path}/{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for i, pair in enumerate(zip(old, new, strict=True)):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from minrisk.numerics.sketch import Probe, RowSketch
+from minrisk.numerics.sketch import RowAngles, RowSketch
 
 POPULATIONS = {
     "normal": lambda rng, n: rng.normal(size=(n, 4)),
@@ -39,14 +39,18 @@ def halves(n):
 
 
 def overlap(sketch, X, y):
-    return Probe.of(X, y, sketch).overlap(sketch)
+    return RowAngles.of(X, y, len(sketch.rows), sketch.units).overlap(sketch)
+
+
+def sketch_of(X, y, classes):
+    return RowAngles.of(X, y, classes).sketch()
 
 
 @pytest.mark.parametrize("n", [30, 150, 2000])
 @pytest.mark.parametrize("name", POPULATIONS)
 def test_the_training_rows_are_found_shuffled_less_one_or_rounded(rng, name, n):
     X, y = POPULATIONS[name](rng, n), halves(n)
-    sketch, order = RowSketch.of(X, y, 2), rng.permutation(n)
+    sketch, order = sketch_of(X, y, 2), rng.permutation(n)
     assert overlap(sketch, X[order], y[order]) == pytest.approx(1, abs=1e-3)
     assert overlap(sketch, X[1:], y[1:]) > 0.9
     assert overlap(sketch, X.round(2), y) > 0.8
@@ -55,14 +59,14 @@ def test_the_training_rows_are_found_shuffled_less_one_or_rounded(rng, name, n):
 @pytest.mark.parametrize("d", [1, 3])
 def test_a_million_rounded_rows_are_found_and_a_million_new_ones_are_not(rng, d):
     X, y = rng.normal(size=(10**6, d)), halves(10**6)
-    sketch = RowSketch.of(X, y, 2)
+    sketch = sketch_of(X, y, 2)
     assert overlap(sketch, X.round(2), y) > 0.7
     assert overlap(sketch, rng.normal(size=X.shape), y) == 0
 
 
 def test_a_partial_overlap_is_measured(rng):
     X, y = rng.normal(size=(3000, 4)), halves(2000)
-    sketch = RowSketch.of(X[:2000], y, 2)
+    sketch = sketch_of(X[:2000], y, 2)
     assert overlap(sketch, X[1000:], y) == pytest.approx(0.5, abs=0.12)
     assert overlap(sketch, X[:1000], y[:1000]) > 0.85
     assert overlap(sketch, X[:2000:2], y[::2]) > 0.99
@@ -72,7 +76,7 @@ def test_a_partial_overlap_is_measured(rng):
 @pytest.mark.parametrize("draw", (POPULATIONS | TIED).values(), ids=POPULATIONS | TIED)
 def test_independent_samples_with_equal_class_counts_do_not_overlap(rng, draw):
     found = [
-        overlap(RowSketch.of(draw(rng, n), halves(n), 2), draw(rng, n), halves(n)) > 0
+        overlap(sketch_of(draw(rng, n), halves(n), 2), draw(rng, n), halves(n)) > 0
         for n in [12, 20, 60] * 50
     ]
     assert sum(found) <= 1
@@ -82,7 +86,7 @@ def test_independent_samples_with_equal_class_counts_do_not_overlap(rng, draw):
 def test_other_labels_shares_or_places_are_no_overlap(rng, name):
     X, new = POPULATIONS[name](rng, 400), POPULATIONS[name](rng, 400)
     y = halves(400)
-    sketch = RowSketch.of(X, y, 2)
+    sketch = sketch_of(X, y, 2)
     assert overlap(sketch, X, 1 - y) == 0
     assert overlap(sketch, new + 1, y) == 0
     assert overlap(sketch, new, (np.arange(400) < 40).astype(int)) == 0
@@ -91,7 +95,7 @@ def test_other_labels_shares_or_places_are_no_overlap(rng, name):
 def test_units_and_offsets_do_not_matter(rng):
     X, y = rng.normal(size=(1500, 3)), halves(1000)
     units, offsets = np.array([1e-30, 1, 1e30]), np.array([0, 1e8, 0])
-    sketch = RowSketch.of(X[:1000] * units + offsets, y, 2)
+    sketch = sketch_of(X[:1000] * units + offsets, y, 2)
     assert overlap(sketch, X[500:].round(2) * units + offsets, y) == pytest.approx(0.5, abs=0.15)
 
 
@@ -101,9 +105,9 @@ def test_batches_of_a_sorted_file_add_up(rng, by, first):
     X, y = rng.normal(size=(6000, 3)), halves(6000)
     order = (y if by == "class" else X[:, 0]).argsort()
     batches = np.split(order, [first, 3000, 3000, 5998])
-    like = RowSketch.of(X[batches[0]], y[batches[0]], 2)
-    sketch = reduce(add, [RowSketch.of(X[at], y[at], 2, like) for at in batches])
-    probe = reduce(add, [Probe.of(X[at], y[at], sketch) for at in batches])
+    units = RowAngles.of(X[batches[0]], y[batches[0]], 2).units
+    probe = reduce(add, [RowAngles.of(X[at], y[at], 2, units) for at in batches])
+    sketch = probe.sketch()
     assert probe.overlap(sketch) == overlap(sketch, X, y) > 0.99
     assert overlap(sketch, X.round(2), y) > 0.5
     assert overlap(sketch, rng.normal(size=X.shape), y) == 0
@@ -111,7 +115,7 @@ def test_batches_of_a_sorted_file_add_up(rng, by, first):
 
 def test_classes_can_be_reordered_and_added(rng):
     X, y = rng.normal(size=(300, 2)), halves(300)
-    sketch = RowSketch.of(X[:200], y[:200], 2).take(np.array([1, -1, 0]))
+    sketch = RowAngles.of(X[:200], y[:200], 2).take(np.array([1, -1, 0])).sketch()
     codes = np.r_[2 - 2 * y[:200], np.ones(100, dtype=int)]
     assert sketch.rows.tolist() == [100, 0, 100]
     assert overlap(sketch, X, codes) == pytest.approx(2 / 3, abs=1e-3)
@@ -120,7 +124,7 @@ def test_classes_can_be_reordered_and_added(rng):
 @pytest.mark.parametrize(("d", "classes"), [(3, 3), (2000, 2), (5, 50)])
 def test_a_sketch_is_a_few_kilobytes_of_json(rng, d, classes):
     X, y = rng.normal(size=(1500, d)), np.arange(1500) % classes
-    fields = asdict(RowSketch.of(X, y, classes))
+    fields = asdict(sketch_of(X, y, classes))
     text = json.dumps({name: values.tolist() for name, values in fields.items()}, allow_nan=False)
     loaded = RowSketch(**{name: np.array(values) for name, values in json.loads(text).items()})
     assert len(text) < 8000
@@ -128,14 +132,14 @@ def test_a_sketch_is_a_few_kilobytes_of_json(rng, d, classes):
 
 
 def test_a_lone_row_leaves_only_its_magnitude():
-    sketch = RowSketch.of(np.array([[171.5, 63.2]]), halves(1), 2)
+    sketch = sketch_of(np.array([[171.5, 63.2]]), halves(1), 2)
     assert sketch.units.tolist() == [256, 64]
     assert not sketch.sums.any()
 
 
 def test_copies_of_one_row_earn_no_more_sums(rng):
     X = np.r_[np.zeros((1000, 2)), rng.normal(size=(10, 2))]
-    assert np.count_nonzero(RowSketch.of(X, np.zeros(1010, dtype=int), 1).sums) <= 4
+    assert np.count_nonzero(sketch_of(X, np.zeros(1010, dtype=int), 1).sums) <= 4
 
 
 @pytest.mark.parametrize(("n", "most"), [(12, 0.7), (150, 0.7), (2000, 0.6)])
@@ -145,8 +149,8 @@ def test_one_row_cannot_be_told_from_the_sketch(rng, n, most):
     member, one_class, areas = np.arange(2 * n) < n, np.zeros(2 * n, dtype=int), []
     for _ in range(1 + 3000 // n):
         X = rng.normal(size=(2 * n, 4))
-        sketch = RowSketch.of(X[member], one_class[member], 1)
-        angles = [Probe.of(row[None], one_class[:1], sketch).bins[0] for row in X]
+        sketch = sketch_of(X[member], one_class[member], 1)
+        angles = [RowAngles.of(row[None], one_class[:1], 1, sketch.units).bins[0] for row in X]
         terms = np.fft.rfft(angles).view(float)[:, 2 : 2 + sketch.sums.size]
         areas.append(roc_auc_score(member, terms @ sketch.sums[0]))
     assert 0.52 < np.mean(areas) < most

@@ -117,7 +117,7 @@ class NoticeKind:
 class InputError(ValueError):
     """Input that cannot be used. Its `message` names the cause and the fix."""
 
-    def __init__(self, template: str, fix: str = "", /, **values: Any) -> None:
+    def __init__(self, template: str, fix: str, /, **values: Any) -> None:
         self.message = Message(template, fix, **values)
         super().__init__(_for_reader(self.message))
 

@@ -18,7 +18,7 @@ from minrisk.inputs.values import row_weights
 from minrisk.messages import InputError, Message, listed, warn
 from minrisk.numerics import Array
 from minrisk.numerics.moments import Moments, class_moments
-from minrisk.numerics.sketch import Probe, RowSketch
+from minrisk.numerics.sketch import RowAngles, RowSketch
 
 
 @dataclass(frozen=True, repr=False)
@@ -161,7 +161,7 @@ class TestedRows:
     """A model's `tally` on labelled rows, with what tells whether it has seen them. Two add."""
 
     tally: Tally
-    resemblance: Probe | Moments | None
+    resemblance: RowAngles | Moments | None
 
     @classmethod
     def of(cls, model: BayesModel, policy: Policy, X: Any, y: Any, weights: Any = None) -> Self:
@@ -177,7 +177,9 @@ class TestedRows:
         if training is None:
             return cls(tally, None)
         if training.sketch:
-            return cls(tally, Probe.of(rows.rows, truth.astype(np.intp), training.sketch))
+            return cls(
+                tally, RowAngles.of(rows.rows, truth, len(model.classes), training.sketch.units)
+            )
         return cls(tally, class_moments(rows.rows, truth, len(model.classes), "diagonal", weights))
 
     def __add__(self, other: "TestedRows") -> "TestedRows":
@@ -188,7 +190,7 @@ class TestedRows:
         """The share of these rows that were training rows."""
         if training is None or (seen := self.resemblance) is None:
             return 0.0
-        if isinstance(seen, Probe):
+        if isinstance(seen, RowAngles):
             return seen.overlap(cast(RowSketch, training.sketch))
         # With no sketch, only the very same counts and means tell.
         known = np.isfinite(seen.mean) & np.isfinite(training.means)

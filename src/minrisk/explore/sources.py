@@ -1,9 +1,10 @@
 """Where the classes come from: known densities, or the visitor's own data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from msgspec import convert, structs
 from nicegui import events, ui
@@ -15,17 +16,30 @@ from minrisk.inputs.values import number
 from minrisk.io.study_file import PartKeys
 from minrisk.io.tables.reader import MemoryFile, read_batches
 from minrisk.io.tables.table import FileOptions
-from minrisk.language import tr
+from minrisk.language import Language, tr
 from minrisk.messages import Message
 from minrisk.methods.registry import DENSITIES
 
-if TYPE_CHECKING:
-    from minrisk.explore.page import Page
+
+class Host(Protocol):
+    """What the panels need of the page that holds them."""
+
+    session: Session
+    lang: Language
+    complaint: Message | None
+    refreshers: list[Callable[[], Any]]
+
+    def dial(self, title: str, get: Any, put: Any, track: Any) -> None: ...
+
+    def attempt(self, change: Callable[[], Any]) -> Any: ...
+
+    async def reload(self, change: Callable[[], Any]) -> None: ...
+
 
 MAX_PASTED_CHARACTERS = 250_000
 
 
-def known_panel(page: "Page") -> None:
+def known_panel(page: Host) -> None:
     """Each class's mean and variance, and the samples to decide."""
     session = page.session
 
@@ -80,7 +94,7 @@ def _understood(session: Session) -> str:
     return " ".join(map(page_text, [*session.problem.notes, *session.problem.model.notices]))
 
 
-def data_panel(page: "Page", choices: Choices) -> None:
+def data_panel(page: Host, choices: Choices) -> None:
     """Drop or paste data, see what was understood, and pick the columns and the density."""
     session = page.session
 

@@ -56,7 +56,7 @@ class Marks:
     """A verdict on each of the `answers`. `of_class` says that several files were marked."""
 
     answers: Sequence[Verdict]
-    language: Language = hidden("en")  # noqa: RUF009
+    language: Language = hidden("en")
     of_class: bool = hidden(False)
 
 

@@ -41,7 +41,7 @@ def load(path: PathLike) -> BayesModel:
     if content.pop("format", None) != FORMAT:
         raise InputError(
             "{path} is not a minrisk model file, or is damaged.",
-            "Make one with 'minrisk fit DATA -o MODEL.json' or model.save().",
+            "Make one with 'minrisk fit' or model.save().",
             path=path,
         )
     if isinstance(version := content.pop("version", None), int) and version > VERSION:

@@ -20,10 +20,10 @@ from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, Notice, listed
 from minrisk.methods.covariances import CovariancePlan
-from minrisk.methods.statistics import ClassStatistics, sketch_of
+from minrisk.methods.statistics import ClassStatistics, angles_of
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.moments import MomentKind
-from minrisk.numerics.sketch import RowSketch
+from minrisk.numerics.sketch import RowAngles
 
 
 @dataclass(frozen=True)
@@ -214,13 +214,13 @@ class Learner:
         if self.priors or self.loss:
             self.policy(sample.classes)  # A typo should not wait for a long fit.
         fit = self.method.fit(sample, self)
-        return self.model(fit, sample.classes, sample.schema, sketch_of(sample) if sketch else None)
+        return self.model(fit, sample.classes, sample.schema, angles_of(sample) if sketch else None)
 
     def fit_statistics(self, statistics: ClassStatistics) -> BayesModel:
         """The model of rows that were added up in batches."""
         need_two_classes(statistics.classes)
         fit = self.distributable().fit_statistics(statistics)
-        return self.model(fit, statistics.classes, statistics.schema, statistics.sketch)
+        return self.model(fit, statistics.classes, statistics.schema, statistics.angles)
 
     def policy(self, classes: tuple[Label, ...], counts: Array | None = None) -> Policy:
         """How its model of these classes decides."""
@@ -232,7 +232,7 @@ class Learner:
         )
 
     def model(
-        self, fit: Fit, classes: tuple[Label, ...], schema: Schema, sketch: RowSketch | None
+        self, fit: Fit, classes: tuple[Label, ...], schema: Schema, angles: RowAngles | None
     ) -> BayesModel:
         """The model of a finished fit."""
         name, counts = self.method.name, frozen(fit.counts)
@@ -245,7 +245,7 @@ class Learner:
             tuple(fit.notices),
             None,
             fit.trials,
-            sketch,
+            angles.sketch() if angles else None,
         )
         return BayesModel.of(fit.source, schema, self.policy(classes, counts), training)
 

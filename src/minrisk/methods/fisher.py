@@ -181,7 +181,7 @@ class Fisher:
     @cached_property
     def model(self) -> BayesModel:
         return self._learner.model(
-            self.fit(), self.classes, self.statistics.schema, self.statistics.sketch
+            self.fit(), self.classes, self.statistics.schema, self.statistics.angles
         )
 
     @documented("Fit")

@@ -23,9 +23,11 @@ class NearestMean(DensityMethod, MomentMethod):
     title = Message("the nearest class mean")
     principle = (
         Message(
-            r"If every class has the covariance $\sigma^2 I$, then with equal priors the nearest mean decides:"
+            r"If every class has the covariance $\sigma^2 I$, then with equal priors the "
+            "nearest mean decides:"
         ),
-        r"g_i(x) = -\frac{\left(x - \mu_i\right)^{T} \left(x - \mu_i\right)}{2\sigma^2} + \ln P(\omega_i)",
+        r"g_i(x) = -\frac{\left(x - \mu_i\right)^{T} \left(x - \mu_i\right)}{2\sigma^2}"
+        r" + \ln P(\omega_i)",
     )
     default_priors = "equal"
 

@@ -12,7 +12,7 @@ from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.numerics.moments import MomentKind, Moments, class_moments
-from minrisk.numerics.sketch import RowSketch
+from minrisk.numerics.sketch import RowAngles
 
 MAX_FEATURES = 5_000
 MAX_COVARIANCE_NUMBERS = 250_000_000
@@ -29,7 +29,7 @@ class ClassStatistics:
     moments: Moments
     schema: Schema
     gaps: tuple[Sample, ...] = ()
-    sketch: RowSketch | None = None
+    angles: RowAngles | None = None
 
     @classmethod
     def of(cls, sample: Sample, kind: MomentKind) -> "ClassStatistics":
@@ -47,21 +47,22 @@ class ClassStatistics:
         return replace(cls.of(complete, "full" if kind == "pooled" else kind), gaps=(gaps,))
 
     def sketched(self, sample: Sample, earlier: "ClassStatistics | None" = None) -> Self:
-        """With the sketch of `sample`, in a form that adds to that of the `earlier` batches."""
-        return replace(self, sketch=sketch_of(sample, earlier.sketch if earlier else None))
+        """With what a sketch needs of `sample`, in a form that adds to the `earlier` batches."""
+        units = earlier.angles.units if earlier and earlier.angles else None
+        return replace(self, angles=angles_of(sample, units))
 
     def __add__(self, other: "ClassStatistics") -> "ClassStatistics":
         classes = sorted_labels({*self.classes, *other.classes})
         refuse_too_wide(self.schema.size, len(classes), self.moments.kind)
         a, b = self._over(classes), other._over(classes)
-        sketch = a.sketch + b.sketch if a.sketch and b.sketch else None
-        return replace(a, moments=a.moments + b.moments, gaps=a.gaps + b.gaps, sketch=sketch)
+        angles = a.angles + b.angles if a.angles and b.angles else None
+        return replace(a, moments=a.moments + b.moments, gaps=a.gaps + b.gaps, angles=angles)
 
     def _over(self, classes: tuple[Label, ...]) -> Self:
         index = {label: k for k, label in enumerate(self.classes)}
         places = np.array([index.get(label, -1) for label in classes])
-        sketch = self.sketch and self.sketch.take(places)
-        return replace(self, classes=classes, moments=self.moments.take(places), sketch=sketch)
+        angles = self.angles and self.angles.take(places)
+        return replace(self, classes=classes, moments=self.moments.take(places), angles=angles)
 
     def renamed(self, names: Sequence[Label]) -> Self:
         """For classes that are codes: the same rows, with class c called `names[c]`."""
@@ -80,9 +81,9 @@ class ClassStatistics:
         )
 
 
-def sketch_of(sample: Sample, like: RowSketch | None = None) -> RowSketch:
-    """The sketch by which these rows are known again."""
-    return RowSketch.of(sample.X.rows, sample.y.codes, len(sample.classes), like)
+def angles_of(sample: Sample, units: Array | None = None) -> RowAngles:
+    """What a model's sketch of these rows is made from."""
+    return RowAngles.of(sample.X.rows, sample.y.codes, len(sample.classes), units)
 
 
 def out_of_range(schema: Schema, columns: Array) -> InputError:

@@ -45,58 +45,43 @@ _DIRECTION = (0.5 + _RANDOM) * _BINS / 2
 class RowSketch(Storable, kind="sketch"):
     """What a model keeps of its training rows.
 
-    `units` is the rough spread of each column in use, and `rows` the size of each class.
-    `sums` (K, w) are the Fourier sums, and `counts` (K, w) the number of rows in each of them:
-    a small batch adds to the first few only.
+    `units` is the rough spread of each column in use, and `rows` the size of each class. Of the
+    (K, w) Fourier `sums`, each class has only as many as its `widths` says.
     """
 
     units: Array
     rows: Array
-    counts: Array
+    widths: Array
     sums: Array
-
-    @classmethod
-    def of(
-        cls, rows: Rows, codes: Array, classes: int, like: "RowSketch | None" = None
-    ) -> "RowSketch":
-        """The sketch of one batch, in the units of `like` if it is to be added to that."""
-        units = _units(rows, codes) if like is None else like.units
-        bins = _histogram(rows, codes, classes, units)
-        size = bins.sum(axis=1).astype(np.float64)
-        # Further copies of a row hide no other row, so they earn no sums.
-        earned = np.minimum(bins, 2).sum(axis=1, keepdims=True) // _ROWS_PER_SUM
-        width = min(_SUMS_PER_CLASS, max(_SUMS // classes, 1))
-        kept = np.arange(width) < earned
-        sums = np.rint(_fourier(bins, width)) * kept
-        return cls(units, size, size[:, None] * kept, sums)
-
-    def __add__(self, other: "RowSketch") -> "RowSketch":
-        width = min(self.sums.shape[1], other.sums.shape[1])
-        counts = self.counts[:, :width] + other.counts[:, :width]
-        sums = self.sums[:, :width] + other.sums[:, :width]
-        return RowSketch(self.units, self.rows + other.rows, counts, sums)
-
-    def take(self, classes: Array) -> "RowSketch":
-        """These classes in this order; an index of -1 makes an empty class."""
-        fields = [values[classes] for values in (self.rows, self.counts, self.sums)]
-        for values in fields:
-            values[classes < 0] = 0
-        return RowSketch(self.units, *fields)
 
 
 @dataclass(frozen=True)
-class Probe:
-    """A later file: how many rows of each class lie at each angle."""
+class RowAngles:
+    """How many rows of each class lie at each angle, as (K, bins). Batches add; none is saved."""
 
+    units: Array
     bins: Array
 
     @classmethod
-    def of(cls, rows: Rows, codes: Array, training: RowSketch) -> "Probe":
-        """One batch, coded by the training classes."""
-        return cls(_histogram(rows, codes, len(training.rows), training.units))
+    def of(cls, rows: Rows, codes: Array, classes: int, units: Array | None = None) -> "RowAngles":
+        """One batch, in the `units` of what it is to be added to or compared with."""
+        units = _units(rows, codes) if units is None else units
+        return cls(units, _histogram(rows, codes, classes, units))
 
-    def __add__(self, other: "Probe") -> "Probe":
-        return Probe(self.bins + other.bins)
+    def __add__(self, other: "RowAngles") -> "RowAngles":
+        return RowAngles(self.units, self.bins + other.bins)
+
+    def take(self, classes: Array) -> "RowAngles":
+        """These classes in this order; an index of -1 makes an empty class."""
+        return RowAngles(self.units, self.bins[classes] * (classes >= 0)[:, None])
+
+    def sketch(self) -> RowSketch:
+        """The few sums that may be kept."""
+        width = min(_SUMS_PER_CLASS, max(_SUMS // len(self.bins), 1))
+        # Further copies of a row hide no other row, so they earn no sums.
+        widths = np.minimum(np.minimum(self.bins, 2).sum(axis=1) // _ROWS_PER_SUM, width)
+        sums = np.rint(_fourier(self.bins, width)) * (np.arange(width) < widths[:, None])
+        return RowSketch(self.units, self.bins.sum(axis=1), widths, sums)
 
     def overlap(self, training: RowSketch) -> float:
         """The estimated share of the rows that were training rows; 0.0 if chance explains it."""
@@ -112,12 +97,11 @@ class Probe:
         gap = expected = variance = slope = log_tie = 0.0
         for k, bins in enumerate(self.bins):
             n, m = training.rows[k], float(bins.sum())
-            # A sum that skipped many rows would look like a partial overlap.
-            w = int((training.counts[k, :width] > 0.95 * n).sum())
+            w = min(training.widths[k], width)
             if w == 0 or m < 3 or bins.max() == m:
                 continue
             trace, trace_of_square = _spread(bins, w)
-            difference = training.sums[k, :w] / training.counts[k, :w] - _fourier(bins, w) / m
+            difference = training.sums[k, :w] / n - _fourier(bins, w) / m
             gap += difference @ difference / (1 / n + 1 / m)
             expected += trace
             variance += 2 * trace_of_square

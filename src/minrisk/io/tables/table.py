@@ -26,6 +26,7 @@ class FileOptions:
     transpose: bool | None = None
     one_feature: bool = False
     keep_text: bool = False
+    encoding: str | None = None
 
 
 @dataclass(frozen=True)
