@@ -6,49 +6,71 @@ from collections.abc import Iterator
 from io import BytesIO
 from typing import BinaryIO
 
+from minrisk import language
 from minrisk.messages import InputError
 
 CHUNK_BYTES = 2**23
 MAX_LINE_BYTES = 2**26
 
 _QUOTE_REACH = 2**16
-_ENCODINGS = ["utf_8", "utf_16", "gbk", "cp1252"]
+_SAMPLE_BYTES = 2**18
+# No detector is reliable on a table of numbers, so each has as few candidates as will serve.
+_ENCODINGS = {"en": ["utf_8", "utf_16", "gb18030", "cp1252"], "zh": ["utf_8", "utf_16", "gb18030"]}
 
 
-def _encoding(raw: bytes, source: str) -> str:
+def encoding_of(stream: BinaryIO, source: str, given: str | None = None) -> str:
+    """Python's name for the encoding that was `given`, or else for the likeliest."""
+    if given is not None:
+        try:
+            "".encode(given)  # Unlike a lookup, this refuses codecs that are not for text.
+        except (LookupError, ValueError):
+            raise InputError(
+                "There is no encoding called {name!r}.",
+                "Set `encoding` to a name such as utf-8, gb18030, big5 or cp1252.",
+                name=given,
+            ) from None
+        return codecs.lookup(given).name
+    # ASCII is the same in all the candidates, and gives no hint of which it is.
+    pieces = iter(lambda: stream.read(_SAMPLE_BYTES) + stream.readline(MAX_LINE_BYTES), b"")
+    sample = next((raw for raw in pieces if not raw.isascii() or b"\0" in raw), None)
+    stream.seek(0)
+    return "utf-8" if sample is None else codecs.lookup(_detected(sample, source)).name
+
+
+def _detected(raw: bytes, source: str) -> str:
     from charset_normalizer import from_bytes
 
-    if len(raw) > 2**18:
-        first = re.search(rb"[^\x01-\x7f]", raw)
-        raw = raw[raw.rfind(b"\n", 0, first.start() if first else 0) + 1 :][: 2**18]
-        raw = raw if b"\0" in raw else raw[: raw.rfind(b"\n") + 1] or raw
+    if b"\0" in raw:
+        raw = raw[:_SAMPLE_BYTES]  # UTF-16 cannot be cut after the byte for a line end.
+    candidates = _ENCODINGS[language.chosen() or language.of_locale()]
     # At the default threshold, numbers between full-width commas look too messy to be text.
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=0.5)
+    matches = from_bytes(raw, cp_isolation=candidates, threshold=0.5)
     # They are ranked as prose, which a table is not; valid UTF-8 is hardly ever an accident.
     best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None or re.search(r"[\x00-\x08\x0e-\x19]", str(best)):
-        raise _not_text(source)
+        raise InputError(
+            "{source} is binary, or text in an encoding that was not recognised.",
+            "Save it as CSV (UTF-8), xlsx, Parquet or .mat, or name its encoding with `encoding`.",
+            source=source,
+        )
     return best.encoding
 
 
-def _not_text(source: str) -> InputError:
-    return InputError(
-        "{source} is binary, or not text in UTF-8, UTF-16, GBK or Windows-1252 throughout.",
-        "Save it as CSV (UTF-8), xlsx, Parquet or .mat.",
-        source=source,
-    )
-
-
-def _utf8(stream: BinaryIO, source: str) -> Iterator[bytes]:
-    decoder = None
-    while raw := stream.read(CHUNK_BYTES) + stream.readline(MAX_LINE_BYTES):
-        # ASCII is the same in all these encodings, and gives no hint of which it is.
-        if decoder is None and (not raw.isascii() or b"\0" in raw):
-            decoder = codecs.getincrementaldecoder(_encoding(raw, source))()
-        try:
-            yield decoder.decode(raw).removeprefix("\ufeff").encode() if decoder else raw
-        except UnicodeError:
-            raise _not_text(source) from None
+def _utf8(stream: BinaryIO, source: str, encoding: str | None) -> Iterator[bytes]:
+    encoding = encoding_of(stream, source, encoding)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        while raw := stream.read(CHUNK_BYTES) + stream.readline(MAX_LINE_BYTES):
+            plain = encoding == "utf-8" and raw.isascii()
+            yield raw if plain else decoder.decode(raw).removeprefix("\ufeff").encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError:
+        raise InputError(
+            "{source} is not text in {encoding} throughout.",
+            "Save it as CSV (UTF-8), or name its encoding with `encoding`.",
+            source=source,
+            encoding=encoding.upper(),
+        ) from None
 
 
 def _last_break(text: bytes) -> int:
@@ -65,10 +87,10 @@ def _last_break(text: bytes) -> int:
     return cut
 
 
-def chunks(stream: BinaryIO, source: str) -> Iterator[bytes]:
+def chunks(stream: BinaryIO, source: str, encoding: str | None = None) -> Iterator[bytes]:
     """Runs of lines, cut outside quotes."""
     held = b""
-    for piece in _utf8(stream, source):
+    for piece in _utf8(stream, source, encoding):
         if end := _last_break(held):
             yield held[:end]
         held = held[end:] + piece
@@ -86,4 +108,4 @@ def chunks(stream: BinaryIO, source: str) -> Iterator[bytes]:
 
 def decode(raw: bytes, source: str) -> str:
     """A small file's text."""
-    return b"".join(_utf8(BytesIO(raw), source)).decode()
+    return b"".join(_utf8(BytesIO(raw), source, None)).decode()

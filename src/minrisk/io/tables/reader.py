@@ -82,7 +82,16 @@ def read_batches(source: TableSource, reading: FileOptions) -> Iterator[FileTabl
         start = stream.read(16)
         stream.seek(0)
         readers = (read for mark, read in _SIGNATURES.items() if start.startswith(mark))
-        yield from next(readers, read_text)(stream, name_of(source), reading)
+        yield from next(readers, _read_encoded)(stream, name_of(source), reading)
+
+
+def _read_encoded(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
+    """The tables of a text file, which name any encoding but UTF-8."""
+    encoding = chunks.encoding_of(stream, source, reading.encoding)
+    note = Message("Read the text as {encoding}.", encoding=encoding.upper())
+    notes = () if encoding.startswith("utf-8") else (note,)
+    for table in read_text(stream, source, replace(reading, encoding=encoding)):
+        yield replace(table, notes=notes + table.notes)
 
 
 def total_bytes(sources: Sequence[TableSource]) -> int:
