@@ -58,7 +58,7 @@ def test_codes_survive_json_and_decimal_commas():
     assert run("decide", "in.csv", *MODEL, "--json").json["rows"][0]["id"] == "007"
     Path("in.csv").write_text("id;x\n007;-1,5\n008;2,25\n")
     rows = run("decide", "in.csv", *MODEL).rows
-    assert [(row["id"], row["x"]) for row in rows] == [("007", "-1.5"), ("008", "2.25")]
+    assert [(row["id"], row["x"]) for row in rows] == [("007", "-1,5"), ("008", "2,25")]
 
 
 def test_parquet_types_follow_the_last_batch(monkeypatch):

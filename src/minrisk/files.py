@@ -1,10 +1,12 @@
 """Open files with clear errors, and write them whole or not at all."""
 
 import errno
+import hashlib
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,22 +21,29 @@ _REASONS: dict[int | None, Message] = {
 }
 
 
-def _reason(error: OSError) -> str:
+def reason(error: OSError) -> str:
+    """What the system said, for a message."""
     return _REASONS.get(error.errno) or error.strerror or str(error)
+
+
+def real(path: PathLike) -> Path:
+    """The file that writing to `path` would replace, however the path is spelled."""
+    return Path(os.path.realpath(path))
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a draft beside `path`, which takes its place if the block ends without error."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(
-            "Cannot write {path}: it is a folder or a device.", "Name a file.", path=path
-        )
-    draft = target.with_name(f".minrisk-{os.urandom(6).hex()}{target.suffix}")
+    target = real(path)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists() and not target.is_file():
+            raise InputError(
+                "Cannot write {path}: it is a folder or a device.", "Name a file.", path=path
+            )
+        draft = target.parent / f".minrisk-{os.urandom(6).hex()}{target.suffix}"
+        new_folders = [folder for folder in target.parents if not folder.exists()]
         try:
+            target.parent.mkdir(parents=True, exist_ok=True)
             draft.touch()
             if target.exists():
                 shutil.copymode(target, draft)
@@ -42,15 +51,50 @@ def replacing(path: PathLike) -> Iterator[Path]:
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
             draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        except BaseException:
+            for remove in (draft.unlink, *(folder.rmdir for folder in new_folders)):
+                with suppress(OSError):
+                    remove()
+            raise
     except OSError as error:
         raise InputError(
             "Cannot write {path}: {reason}.",
             "Close it if another program has it open, or choose another place.",
             path=path,
-            reason=_reason(error),
+            reason=reason(error),
         ) from error
+
+
+def _fingerprint(path: Path) -> int:
+    """A digest of the content, as nanoseconds in the steps of 100 that Windows keeps."""
+    with path.open("rb") as file:
+        return int(hashlib.file_digest(file, "sha256").hexdigest(), 16) % 10**7 * 100
+
+
+def seal(*paths: Path) -> None:
+    """Mark files whose names the user did not choose, so that a later run may replace them.
+
+    The mark is the content's fingerprint, as the fraction of a second in the file's time: a CSV
+    file has no room for one inside. An edit breaks it, and a disk that drops it costs a new name.
+    """
+    for path in map(real, paths):
+        with suppress(OSError):
+            moment = (int(path.stat().st_mtime) - 1) * 10**9 + _fingerprint(path)
+            os.utime(path, ns=(moment, moment))
+
+
+def _is_sealed(path: Path) -> bool:
+    with suppress(OSError):
+        plain = path.is_file() and not path.is_symlink()
+        return plain and path.stat().st_mtime_ns % 10**9 == _fingerprint(path)
+    return False
+
+
+def spare(path: Path) -> Path:
+    """The first of `path`, "NAME (2)", ... that is free, or is sealed and unchanged."""
+    names = (path.with_stem(f"{path.stem} ({n})") if n > 1 else path for n in count(1))
+    places = ((name, real(name.parent) / name.name) for name in names)
+    return next(name for name, at in places if not os.path.lexists(at) or _is_sealed(at))
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:
@@ -61,13 +105,19 @@ def write_bytes(path: PathLike, content: bytes) -> None:
 
 def opened(path: PathLike) -> BinaryIO:
     """A file open for reading, or an `InputError` that says why it cannot be."""
-    if Path(path).is_dir():
-        raise InputError("{path} is a folder.", "Name a file inside it.", path=path)
     try:
+        if Path(path).is_dir():
+            raise InputError("{path} is a folder.", "Name a file inside it.", path=path)
         return Path(path).open("rb")
+    except PermissionError as error:
+        raise InputError(
+            "Cannot read {path}: another program has locked it, or permission is denied.",
+            "Close it in Excel or wherever it is open, or check who may read it.",
+            path=path,
+        ) from error
     except OSError as error:
         raise InputError(
-            "Cannot read {path}: {reason}.", "Check the path.", path=path, reason=_reason(error)
+            "Cannot read {path}: {reason}.", "Check the path.", path=path, reason=reason(error)
         ) from error
 
 

@@ -1,11 +1,14 @@
 """The command line. Each command parses, calls its function in `minrisk.commands`, and prints."""
 
+import errno
 import io
 import os
 import re
+import signal
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import copy_context
 from functools import partial
 from importlib import import_module
@@ -14,6 +17,7 @@ from minrisk import __version__, language
 from minrisk.cli.options import Command
 from minrisk.cli.output import note, progress
 from minrisk.cli.parser import HELP, as_option, groups_of, help_of, parsed, usage, wrapped
+from minrisk.files import reason
 from minrisk.language import tr
 from minrisk.messages import DataWarning, InputError, Message, listed, naming, one_of
 from minrisk.progress import display, listener
@@ -58,6 +62,29 @@ def _overview() -> str:
     )
 
 
+def _dispatch(words: list[str]) -> int:
+    if not words or words[0].startswith("-"):
+        print(f"minrisk {__version__}" if "--version" in words else _overview())
+        return 0 if {"--version", *HELP} & set(words) else 2
+    one_of(words[0], COMMANDS, Message("The command"))
+    command = _command(words[0])
+    flags = [flag for _, group in groups_of(command) for flag in group]
+    naming.set(partial(as_option, flags))
+    if set(HELP) & set(words):
+        print(help_of(words[0], command))
+        return 0
+    arguments, keywords = parsed(flags, words[1:])
+    if not command.takes_lang:
+        keywords.pop("lang", None)
+    if "..." not in command.arguments and (extra := arguments[len(command.arguments.split()) :]):
+        raise InputError(
+            "{words} is more than this command takes.",
+            "--help shows how to use it.",
+            words=listed(extra),
+        )
+    return command.run(*arguments, **keywords) or 0
+
+
 def _run(words: list[str]) -> int:
     # The language comes first, since every message after it is in that language.
     asked = re.findall(r"\0--lang[\0=](en|zh)(?=\0)", "\0" + "\0".join(words) + "\0")
@@ -65,36 +92,45 @@ def _run(words: list[str]) -> int:
     display.set(progress if sys.stderr.isatty() else None)
     listener.set(note)
     try:
-        if not words or words[0].startswith("-"):
-            print(f"minrisk {__version__}" if "--version" in words else _overview())
-            return 0 if {"--version", *HELP} & set(words) else 2
-        one_of(words[0], COMMANDS, Message("The command"))
-        command = _command(words[0])
-        flags = [flag for _, group in groups_of(command) for flag in group]
-        naming.set(partial(as_option, flags))
-        if set(HELP) & set(words):
-            print(help_of(words[0], command))
-            return 0
-        arguments, keywords = parsed(flags, words[1:])
-        if not command.takes_lang:
-            keywords.pop("lang", None)
-        if "..." not in command.arguments and (
-            extra := arguments[len(command.arguments.split()) :]
-        ):
-            raise InputError(
-                "{words} is more than this command takes.",
-                "--help shows how to use it.",
-                words=listed(extra),
-            )
-        return command.run(*arguments, **keywords) or 0
+        status = _dispatch(words)
+        sys.stdout.flush()
+        return status
     except InputError as error:
         note(Message("Error: {error}", error=error.message))
         return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # Whatever read the output has had enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 1
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        _drop_output()
+        full = Message(
+            "The output is incomplete: {reason}.",
+            "Check that the disk has room.",
+            reason=reason(error),
+        )
+        note(Message("Error: {error}", error=full))
+        return 2
+
+
+def _drop_output() -> None:
+    """Or Python would try to write the rest as it exits, and fail again."""
+    with suppress(io.UnsupportedOperation):
+        stdout = sys.stdout.fileno()
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stdout)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """By default SIGTERM ends Python at once, which would leave drafts behind."""
+    with ExitStack() as stack:
+        with suppress(ValueError):  # Only the main thread has signals.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            stack.callback(signal.signal, signal.SIGTERM, before)
+        yield
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -103,7 +139,7 @@ def main(args: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console's code page may lack a symbol; that is no reason to stop.
             stream.reconfigure(errors="replace")
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _unwinding_on_sigterm():
         warnings.showwarning = lambda message, *_, **__: note(message)
         warnings.simplefilter("default", DataWarning)
         sys.exit(copy_context().run(_run, list(sys.argv[1:] if args is None else args)))

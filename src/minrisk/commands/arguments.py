@@ -2,12 +2,14 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from minrisk.decision.model import BayesModel
-from minrisk.files import PathLike
+from minrisk.files import PathLike, real, seal, spare
 from minrisk.inputs.labels import Priors
 from minrisk.io.model_file import is_model, load
 from minrisk.io.tables.datasets import Dataset, read_training
@@ -107,22 +109,38 @@ def need_files(paths: Sequence[PathLike]) -> Sequence[PathLike]:
 
 def protect_inputs(outputs: Iterable[PathLike | None], inputs: Iterable[object]) -> None:
     """Refuse to write over an input."""
-    existing = [
-        Path(path) for path in inputs if isinstance(path, str | os.PathLike) and Path(path).exists()
-    ]
+    read = [_identity(path) for path in inputs if isinstance(path, str | os.PathLike)]
     for output in filter(None, outputs):
-        # Writing makes missing folders, so the path is resolved before it is compared.
-        if (target := Path(output).resolve()).exists() and any(map(target.samefile, existing)):
+        if (target := _identity(real(output))) and target in read:
             raise InputError(
                 "{output} is also an input.", "Choose another name for `output`.", output=output
             )
 
 
+def _identity(path: PathLike) -> tuple[int, int] | None:
+    """What all names of one file share. Standard input may be a file too."""
+    with suppress(OSError):
+        status = os.fstat(sys.stdin.fileno()) if str(path) == "-" else real(path).stat()
+        return status.st_dev, status.st_ino
+    return None
+
+
+def unnamed(path: Path) -> Path:
+    """Where to write a file whose name the user did not choose. Seal it afterwards."""
+    if (free := spare(path)) != path:
+        tell(
+            Message("Kept {path}, which may be yours; the new one is {free}.", path=path, free=free)
+        )
+    return free
+
+
 def check_model_path(output: PathLike | None, inputs: Iterable[object]) -> None:
     """Refuse to save a model over a file that is not one, or under a table's name."""
     protect_inputs([output], inputs)
-    target = Path(output or "").resolve()
-    taken = target.is_file() and target.stat().st_size and not is_model(target)
+    target = real(output or "")
+    taken = (
+        _identity(target) and target.is_file() and target.stat().st_size and not is_model(target)
+    )
     if output and (
         taken or target.suffix.lower() in (".csv", ".tsv", ".xlsx", ".docx", ".html", ".pdf")
     ):
@@ -154,5 +172,6 @@ def save_figures(folder: PathLike | None, draw: Callable[[Any], Mapping[str, Any
         if not (drawn := draw(figures)):
             tell(Message("No figure: only one or two numeric features can be drawn."))
         for name, ax in drawn.items():
-            plots.save(ax, path := Path(folder, f"{name}.png"))
+            plots.save(ax, path := unnamed(Path(folder, f"{name}.png")))
+            seal(path)
             wrote(path)

@@ -1,7 +1,6 @@
 """The command `decide`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -21,10 +20,16 @@ from minrisk.decision.policy import Policy
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.io.model_file import load
-from minrisk.io.tables.decisions import UnusualRows, decision_columns, decision_frames
-from minrisk.io.tables.queries import QueryFiles, read_queries, typed_rows
+from minrisk.io.tables.decisions import (
+    Decided,
+    UnusualRows,
+    decided_batches,
+    decision_columns,
+    written_rows,
+)
+from minrisk.io.tables.queries import read_queries, typed_rows
 from minrisk.io.tables.reader import TableSource
-from minrisk.io.tables.writing import write_table
+from minrisk.io.tables.writing import has_types, records, write_table
 from minrisk.messages import InputError, Message
 from minrisk.progress import tell
 from minrisk.study.summaries import Decisions, LossTable, ModelAndRule, ModelSummary, RuleSummary
@@ -79,7 +84,10 @@ def decide(
         known = Likelihoods(likelihoods, priors)
         policy = known.model.policy(costs.table(known.classes))
         return _delivered(
-            [decision_columns(known.model.scores(known.values), policy)], policy, output, collect
+            [Decided(decision_columns(known.model.scores(known.values), policy))],
+            policy,
+            output,
+            collect,
         )
     if not (paths or gaussian):
         raise InputError(
@@ -95,9 +103,8 @@ def decide(
     sources: Sequence[TableSource] = files if values is None else [typed_rows(values, model)]
     result: Decisions | ModelAndRule
     if sources:
-        as_written = replace(selection, reading=replace(selection.reading, keep_text=not collect))
-        rows, unusual = QueryFiles(sources, model, as_written), UnusualRows(flag_unusual)
-        result = _delivered(decision_frames(model, loss, rows, unusual), policy, output, collect)
+        rows, unusual = written_rows(sources, model, selection), UnusualRows(flag_unusual)
+        result = _delivered(decided_batches(model, loss, rows, unusual), policy, output, collect)
         tell(*rows.notes(), *unusual.notes())
     elif file or flag_unusual:
         raise InputError("There are no rows to save or flag.", "Add a file of rows, or `values`.")
@@ -109,16 +116,14 @@ def decide(
 
 
 def _delivered(
-    frames: Iterable[pl.DataFrame],
-    policy: Policy,
-    output: PathLike | Consumer | None,
-    collect: bool,
+    batches: Iterable[Decided], policy: Policy, output: PathLike | Consumer | None, collect: bool
 ) -> Decisions:
-    frames = list(frames) if collect else frames
+    batches = list(batches) if collect else batches
     if callable(output):
-        output(frames)
+        output(batch.written for batch in batches)
     elif output:
-        write_table(frames, output)
+        typed = has_types(output)
+        write_table((batch.typed() if typed else batch.written for batch in batches), output)
         wrote(output)
-    rows = [row for frame in frames for row in frame.to_dicts()] if collect else None
+    rows = records([batch.typed() for batch in batches], "decision") if collect else None
     return Decisions(texts(policy.classes), texts(policy.actions), LossTable.of(policy), rows)

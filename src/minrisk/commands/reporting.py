@@ -13,10 +13,11 @@ from minrisk.commands.arguments import (
     need_files,
     protect_inputs,
     refuse_models,
+    unnamed,
     wrote,
 )
 from minrisk.decision.loss import Loss
-from minrisk.files import PathLike, write_bytes
+from minrisk.files import PathLike, seal, write_bytes
 from minrisk.io.study_file import VERSION as STUDY_VERSION
 from minrisk.io.study_file import LossKeys, PartKeys, ReportKind, StudyKeys, read_study_keys
 from minrisk.lab.templates import bundled_study, write_template
@@ -92,14 +93,16 @@ def report(
     with language.using(lang or keys.language or language.current()):
         study = load_study(keys, locate, str(first) if from_file else None)
         study = replace(study, kind=kind or study.kind)
-        if outputs:
-            protect_inputs(
-                [*outputs, *full_tables(study, outputs[0]).values()],
-                [first, *map(locate, named_files(keys))],
-            )
+        wanted = full_tables(study, outputs[0]) if outputs else {}
+        tables = {i: unnamed(path) for i, path in wanted.items()}
+        protect_inputs(
+            [*outputs, *wanted.values(), *tables.values()], [first, *map(locate, named_files(keys))]
+        )
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
-        wrote(*write_reports(result, outputs)[1] if outputs else ())
+        if outputs:
+            write_reports(result, outputs, tables, locate)
+            wrote(*outputs, *tables.values())
     return result
 
 
@@ -143,9 +146,13 @@ def demo(*, output: PathLike = "minrisk-demo") -> StudyResult:
     from minrisk.report.write import write_reports
 
     result, folder = run(bundled_study("lab")), Path(output)
-    document, written = write_reports(result, [folder / "report.docx", folder / "report.html"])
+    lab = write_template("lab", folder / "study.toml")
+    reports = [unnamed(folder / name) for name in ("report.docx", "report.html")]
+    document = write_reports(result, reports, {})
+    seal(*reports)
     pictures = (block for block in document.blocks if isinstance(block, Picture))
     for number, picture in enumerate(pictures, start=1):
-        write_bytes(folder / f"figure-{number:02}-{picture.name}.png", picture.png)
-    wrote(*written, *write_template("lab", folder / "study.toml"))
+        write_bytes(path := unnamed(folder / f"figure-{number:02}-{picture.name}.png"), picture.png)
+        seal(path)
+    wrote(*reports, *lab)
     return result

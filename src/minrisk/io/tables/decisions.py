@@ -1,7 +1,7 @@
 """Decisions as a table beside the input's own columns."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 
@@ -10,9 +10,12 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
-from minrisk.io.tables import cells
-from minrisk.io.tables.queries import QueryBatch
+from minrisk.inputs.matrix import Encoded
+from minrisk.io.tables.queries import QueryBatch, QueryFiles
+from minrisk.io.tables.reader import TableSource
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError, Message, listed
+from minrisk.numerics import Array
 
 
 def decision_columns(scores: Scores, policy: Policy) -> pl.DataFrame:
@@ -23,29 +26,61 @@ def decision_columns(scores: Scores, policy: Policy) -> pl.DataFrame:
     return pl.DataFrame([pl.Series("decision", actions).gather(scores.choose(policy)), *values])
 
 
-def decision_frames(
-    model: BayesModel,
-    loss: Loss | None,
-    batches: Iterable[QueryBatch],
-    unusual: "UnusualRows | None" = None,
-) -> Iterator[pl.DataFrame]:
+def written_rows(
+    sources: Sequence[TableSource], model: BayesModel, selection: ColumnSelection
+) -> QueryFiles:
+    """Rows to decide, with their cells as they were written."""
+    reading = replace(selection.reading, keep_text=True)
+    return QueryFiles(sources, model, replace(selection, reading=reading))
+
+
+@dataclass(frozen=True)
+class Decided:
+    """A batch with its decisions: all cells as `written`, and the numeric features as read."""
+
+    written: pl.DataFrame
+    numbers: Mapping[int, Array] = field(default_factory=dict)
+
+    def typed(self) -> pl.DataFrame:
+        """The batch for a format that has types, with those features as numbers."""
+        columns = self.written.get_columns()
+        for j, values in self.numbers.items():
+            if columns[j].dtype == pl.String:
+                columns[j] = pl.Series(columns[j].name, values, nan_to_null=True)
+        return pl.DataFrame(columns)
+
+
+def decided_batches(
+    model: BayesModel, loss: Loss | None, rows: QueryFiles, unusual: "UnusualRows | None" = None
+) -> Iterator[Decided]:
     """Each batch's own columns, then the decision on each row."""
     names, policy = None, model.policy(loss)
-    for queries in batches:
-        given = queries.table.frame
-        if queries.table.decimal_comma:
-            given = pl.DataFrame([_with_points(column) for column in given.iter_columns()])
+    for batch in rows:
+        given = batch.table.frame
         names = names or given.columns
         if set(names) != set(given.columns):
             raise InputError(
                 "{source} has other columns than the first file.",
                 "Decide it alone.",
-                source=queries.table.source,
+                source=batch.table.source,
             )
-        added = decision_columns(model.scores(queries.X), policy).hstack(
-            unusual.columns(model, queries) if unusual else []
+        X = Encoded(values := batch.X.array(), model.schema)
+        added = decision_columns(model.scores(X), policy).hstack(
+            unusual.columns(model, replace(batch, X=X)) if unusual else []
         )
-        yield beside(given.select(pl.selectors.by_name(names)), added)
+        numbers = {
+            names.index(name): values[:, j]
+            for j, name in enumerate(rows.roles.features)
+            if j not in model.schema.categories
+        }
+        yield Decided(beside(pl.DataFrame(map(given.get_column, names)), added), numbers)
+
+
+def decision_frames(
+    model: BayesModel, loss: Loss | None, rows: QueryFiles
+) -> Iterator[pl.DataFrame]:
+    """The batches with their decisions, for a text file."""
+    return (batch.written for batch in decided_batches(model, loss, rows))
 
 
 @dataclass
@@ -73,18 +108,11 @@ class UnusualRows:
         return [notice] if self.count else []
 
 
-def _with_points(column: pl.Series) -> pl.Series:
-    """Decimal commas as points, like those of the results. Every other cell stays as it is."""
-    values = cells.numbers(column, decimal_comma=True)[0]
-    marked = values.is_not_null() & column.str.contains("[,.]")
-    return values.cast(pl.String).zip_with(marked.fill_null(False), column)
-
-
 def beside(given: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """Join columns. An input column with the name of a result is kept as input_<name>."""
     taken = [*given.columns, *added.columns]
-    clashes = {name: _unused(name, taken) for name in given.columns if name in added.columns}
-    return given.rename(clashes).hstack(added)
+    kept = [c.alias(_unused(c.name, taken)) if c.name in added else c for c in given.iter_columns()]
+    return pl.DataFrame([*kept, *added.iter_columns()])
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import product
 
 import numpy as np
 
 from minrisk.decision.loss import Loss
-from minrisk.inputs.labels import Label
+from minrisk.inputs.labels import Label, label_text
 from minrisk.io.tables import cells
-from minrisk.io.tables.reader import TableSource, read_batches
+from minrisk.io.tables.reader import TableSource, name_of, read_batches
 from minrisk.io.tables.spellings import key_of, matcher
 from minrisk.io.tables.table import FileOptions
 from minrisk.messages import InputError
@@ -18,6 +20,9 @@ _AXES = re.compile(
     r"(?P<decision>deci|action|predict|决策|判决|判为|判定|预测|行动)"
     r"|truth|true|actual|real|state|真实|实际|状态",
     re.IGNORECASE,
+)
+_TOTAL = re.compile(
+    r"((grand|sub) ?)?totals?|sums?|mean|average|[合总小共]计|总和|平均值?", re.IGNORECASE
 )
 
 
@@ -73,6 +78,45 @@ def read_crossed(
     return decisions, truths, np.nan_to_num(values)
 
 
+def _is_slip(word: str, name: str) -> bool:
+    """Whether `word` is `name` but for one slip of the hand, or nearly all of a long name."""
+    word, name = word.casefold(), name.casefold()
+    one_wrong = len(word) == len(name) > 1 and sum(map(str.__ne__, word, name)) == 1
+    swapped = sorted(word) == sorted(name)
+    return one_wrong or swapped or SequenceMatcher(None, word, name).ratio() >= 0.8
+
+
+def _refuse_false_actions(
+    actions: list[Label], truths: list[Label], costs: Array, source: str
+) -> None:
+    """Any name can be an action, so totals and misspelt classes would pass for actions."""
+    own = [action for action in actions if action not in truths]
+    # One price whatever the truth is how rejecting is written, even where it equals the sum.
+    last = costs[-1]
+    adds_up = len(costs) > 2 and np.ptp(last) > 0 and np.allclose(last, costs[:-1].sum(0), atol=0)
+    for action in own:
+        if _TOTAL.fullmatch(label_text(action).strip(":： ")) or (
+            adds_up and action == actions[-1]
+        ):
+            raise InputError(
+                "{source}: {action!r} looks like a total, not a decision.",
+                "Remove it. If it is a decision, put it first and give it another name.",
+                source=source,
+                action=action,
+            )
+    # A table that names no decision after a class has words of its own, such as a1 for w1.
+    undecided = [truth for truth in truths if truth not in actions] if own != actions else []
+    for action, truth in product(own, undecided):
+        if _is_slip(label_text(action), label_text(truth)):
+            raise InputError(
+                "{source} has the decision {action!r}, but none for the class {truth!r}.",
+                "Correct the spelling, or give the decision a name unlike the class's.",
+                source=source,
+                action=action,
+                truth=truth,
+            )
+
+
 def read_loss(source: TableSource, classes: Sequence[Label] = ()) -> Loss:
     """Read a loss table whose corner cell is ``decision\\truth`` or ``truth\\decision``.
 
@@ -87,4 +131,5 @@ def read_loss(source: TableSource, classes: Sequence[Label] = ()) -> Loss:
     Loss
     """
     actions, truths, costs = read_crossed(source, classes)
+    _refuse_false_actions(actions, truths, costs, name_of(source))
     return Loss.from_matrix(costs, classes=truths, actions=actions, rows="decision")

@@ -1,34 +1,90 @@
-"""Write tables as CSV, xlsx or Parquet, with text that stays text."""
+"""Write tables as CSV, xlsx or Parquet, with every cell as it was given."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import polars as pl
 
 from minrisk.files import PathLike, replacing
-from minrisk.io.tables import cells
-from minrisk.io.tables.table import narrowed
-from minrisk.messages import InputError
+from minrisk.messages import InputError, Message, listed, warn
 
 MAX_SHEET_ROWS = 1_048_575
 MAX_SHEET_COLUMNS = 16_384
+MAX_CELL_LENGTH = 32_767
 
 _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", "": ","}
 _FORMULA = r"^(\s*[=+\-@].|[\t\r])"
+_PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
+_MOST_DIGITS = 15  # What Excel keeps, and any reader of JSON.
+
+
+def _by_position(frame: pl.DataFrame) -> pl.DataFrame:
+    """Polars takes names such as ^a$ and * for patterns, so the work is done under others."""
+    return _named(frame, [str(j) for j in range(frame.width)])
+
+
+def _named(frame: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+    return pl.DataFrame(map(pl.Series.alias, frame.iter_columns(), names))
+
+
+def _text(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.Duration:
+        return column.dt.to_string("iso")
+    if column.dtype == pl.Time:
+        return column.dt.to_string("%T%.f")
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%F %T%.f" + "%:z" * bool(column.dtype.time_zone))
+    return column.cast(pl.String)
+
+
+def _refuse_nested(frame: pl.DataFrame) -> None:
+    for name, kind in frame.schema.items():
+        if kind.is_nested() or kind == pl.Binary:
+            raise InputError(
+                "Column {name!r} is not text or numbers.", "Write Parquet instead.", name=name
+            )
+
+
+def _lossless(column: pl.Series) -> pl.Series:
+    """Text as numbers, if each cell is the one plain way to write its number: not 007 or 1.10."""
+    if column.dtype != pl.String:
+        return column
+    if column.null_count() == len(column):  # Says nothing of the other batches.
+        return pl.Series(column.name, [None] * len(column))
+    if not column.str.contains(_PLAIN_NUMBER).all():
+        return column
+    if (column.str.count_matches("[0-9]") > _MOST_DIGITS).any():
+        return column
+    return column.cast(pl.Float64 if column.str.contains(".", literal=True).any() else pl.Int64)
+
+
+def _joined(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    return pl.concat(map(_by_position, frames), how="vertical_relaxed")
+
+
+def records(frames: Sequence[pl.DataFrame], text: str) -> list[dict[str, Any]]:
+    """The rows as mappings, typed as Parquet's are. The column named `text` stays text."""
+    if not frames:
+        return []
+    names = frames[0].columns
+    columns = [
+        (column if name == text else _lossless(column)).to_list()
+        for name, column in zip(names, _joined(frames).iter_columns(), strict=True)
+    ]
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
 
 
 def _defused(column: pl.Series) -> pl.Series:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    if column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype == pl.Boolean:
+    if column.dtype.is_numeric() or column.dtype == pl.Boolean:
         return column
-    if column.dtype.is_nested() or column.dtype == pl.Binary:
-        raise InputError(
-            "Column {name!r} is not text or numbers.", "Write Parquet instead.", name=column.name
-        )
-    text = column.cast(pl.String)
+    text = _text(column)
+    if column.dtype.is_temporal():
+        return text
     suspects = text.filter(text.cast(pl.Float64, strict=False).is_null())
     if not suspects.str.contains(_FORMULA).any():
         return text
@@ -48,7 +104,8 @@ def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator
 
 
 def _safe_parts(frame: pl.DataFrame, header: bool) -> list[pl.DataFrame]:
-    safe = pl.DataFrame([_defused(column) for column in frame.iter_columns()])
+    _refuse_nested(frame)
+    safe = pl.DataFrame(map(_defused, _by_position(frame).iter_columns()))
     return [_defused(pl.Series(frame.columns)).to_frame().transpose(), safe] if header else [safe]
 
 
@@ -62,18 +119,48 @@ def _write_csv(frames: Iterable[pl.DataFrame], draft: Path, separator: str) -> N
                 file.write(text.getbuffer())
 
 
-def _as_numbers(column: pl.Series) -> pl.Series:
-    """Text that is all numbers, as numbers; codes such as 007 and long identifiers stay text."""
-    if column.dtype != pl.String or not cells.holds_numbers(column):
+def _for_sheet(column: pl.Series) -> pl.Series:
+    """A column in a type that a worksheet holds exactly, or else as text."""
+    kind = column.dtype
+    if kind in (pl.Float64, pl.Boolean):
         return column
-    if column.str.contains(rf"{cells.CODE}|^\s*\+").any():
-        return column
-    values, bad = cells.numbers(column)
-    return values.fill_nan(None) if bad.is_empty() and values.is_finite().any() else column
+    if kind.is_float():
+        return _text(column).cast(pl.Float64)
+    if kind == pl.Date or (isinstance(kind, pl.Datetime) and not kind.time_zone):
+        fine = kind != pl.Date and (column.dt.nanosecond() % 10**6 > 0).any()
+        if column.dt.year().is_between(1901, 9999).all() and not fine:
+            return column
+    return _lossless(_text(column))
 
 
-def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path) -> None:
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    """Left to itself, xlsxwriter takes some text for a formula, an address or its own markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:MAX_CELL_LENGTH], *style)
+    else:
+        sheet.write_string(row, column, text[:MAX_CELL_LENGTH], *style)
+    return 0  # Any other status would end the row here.
+
+
+def _warn_of_cuts(frame: pl.DataFrame, names: Sequence[str]) -> None:
+    warn(
+        Message(
+            "A worksheet's cell holds {limit:,} characters, so column {name!r} is cut short "
+            "in row {rows}.",
+            "Write CSV or Parquet to keep all of it.",
+            limit=MAX_CELL_LENGTH,
+            name=name,
+            rows=listed(long + 2),
+        )
+        for name, column in zip(names, frame.iter_columns(), strict=True)
+        if column.dtype == pl.String
+        and len(long := (column.str.len_chars() > MAX_CELL_LENGTH).arg_true())
+    )
+
+
+def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> None:
     from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
 
     kept, rows = [], 0
     for frame in frames:
@@ -85,57 +172,62 @@ def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path) -> None:
                 rows=MAX_SHEET_ROWS,
                 columns=MAX_SHEET_COLUMNS,
             )
+        _refuse_nested(frame)
         kept.append(frame)
-    whole = pl.concat(kept, how="vertical_relaxed")
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    with Workbook(draft, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"}) as book:
-        sheet = book.add_worksheet()
-        # write() would turn text that looks like a formula or an address into one.
-        sheet.add_write_handler(str, lambda to, *cell: to.write_string(*cell))
-        sheet.set_column(0, whole.width - 1, 18)
-        sheet.freeze_panes(1, 0)
-        sheet.write_row(0, 0, whole.columns, book.add_format({"bold": True}))
-        typed = pl.DataFrame([_as_numbers(column) for column in whole.iter_columns()])
-        for i, row in enumerate(typed.iter_rows(), start=1):
-            sheet.write_row(i, 0, row)
+    names, whole = kept[0].columns, pl.DataFrame(map(_for_sheet, _joined(kept).iter_columns()))
+    _warn_of_cuts(whole, names)
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "tmpdir": scratch}
+    try:
+        with Workbook(content := BytesIO(), options) as book:
+            sheet = book.add_worksheet()
+            sheet.add_write_handler(str, _write_text)
+            sheet.set_column(0, whole.width - 1, 18)
+            sheet.freeze_panes(1, 0)
+            sheet.write_row(0, 0, names, book.add_format({"bold": True}))
+            dates = {
+                pl.Date: book.add_format({"num_format": "yyyy-mm-dd"}),
+                pl.Datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+            }
+            styles = [dates.get(kind.base_type()) for kind in whole.dtypes]
+            for i, row in enumerate(whole.iter_rows(), start=1):
+                for j, (cell, style) in enumerate(zip(row, styles, strict=True)):
+                    sheet.write(i, j, cell, *[style] * bool(style))
+    except FileCreateError as error:
+        raise error.args[0] from None  # The OSError.
+    draft.write_bytes(content.getbuffer())
 
 
-def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path) -> None:
+def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> None:
     # A column's type is known only after the last batch, so the batches wait on disk.
-    with TemporaryDirectory(dir=draft.parent, prefix=".minrisk-") as folder:
-        parts, types = [], []
-        for i, frame in enumerate(frames):
-            typed = [_as_numbers(column) for column in frame.iter_columns()]
-            typed = [
-                narrowed(new) if new.dtype != old else new
-                for new, old in zip(typed, frame.dtypes, strict=True)
-            ]
-            types.append(pl.DataFrame(typed).clear())
-            parts.append(Path(folder, f"{i}.parquet"))
-            frame.write_parquet(parts[-1], compression="lz4", row_group_size=2**16)
-        schema = pl.concat(types, how="vertical_relaxed").schema
-
-        def convert(batch: pl.DataFrame) -> pl.DataFrame:
-            return pl.DataFrame(
-                (cells.numbers(c)[0] if c.dtype == pl.String != schema[c.name] else c).cast(
-                    schema[c.name]
-                )
-                for c in batch.iter_columns()
-            )
-
-        for part in (p for p in parts if pl.scan_parquet(p, glob=False).collect_schema() != schema):
-            convert(pl.read_parquet(part.read_bytes())).write_parquet(
-                part, compression="lz4", row_group_size=2**16
-            )
-        pl.scan_parquet(parts, glob=False).sink_parquet(
+    parts, types, names = [], [], []
+    for i, frame in enumerate(frames):
+        names, frame = frame.columns, _by_position(frame)
+        types.append(pl.DataFrame(map(_lossless, frame.iter_columns())).clear())
+        frame.write_parquet(content := BytesIO(), compression="lz4", row_group_size=2**16)
+        (part := scratch / f"{i}.parquet").write_bytes(content.getbuffer())
+        parts.append(pl.scan_parquet(part, glob=False))
+    kinds = [pl.String if kind == pl.Null else kind for kind in _joined(types).dtypes]
+    columns = [pl.nth(j).cast(kind).alias(names[j]) for j, kind in enumerate(kinds)]
+    try:
+        pl.concat(part.select(columns) for part in parts).sink_parquet(
             draft, compression="snappy", row_group_size=2**16
         )
+    except pl.exceptions.ComputeError as error:  # How polars reports a full disk.
+        raise OSError(str(error).splitlines()[0]) from error
+
+
+_TYPED = {".xlsx": _write_sheet, ".parquet": _write_parquet}
+
+
+def has_types(path: PathLike) -> bool:
+    """Whether the format of a table to write tells numbers from text."""
+    return check_format(path) in _TYPED
 
 
 def check_format(path: PathLike) -> str:
     """The extension of a table to write, if it is one that can be written."""
     suffix = Path(path).suffix.lower()
-    if suffix not in (*_SEPARATORS, ".xlsx", ".parquet"):
+    if suffix not in (*_SEPARATORS, *_TYPED):
         raise InputError(
             "Cannot write {path}.", "End the name in .csv, .tsv, .xlsx or .parquet.", path=path
         )
@@ -154,9 +246,10 @@ def write_table(frames: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -
     suffix = check_format(path)
     batches = [frames] if isinstance(frames, pl.DataFrame) else frames
     with replacing(path) as draft:
-        if suffix == ".xlsx":
-            _write_sheet(batches, draft)
-        elif suffix == ".parquet":
-            _write_parquet(batches, draft)
+        if suffix in _TYPED:
+            with TemporaryDirectory(
+                "", ".minrisk-", draft.parent, ignore_cleanup_errors=True
+            ) as scratch:
+                _TYPED[suffix](batches, draft, Path(scratch))
         else:
             _write_csv(batches, draft, _SEPARATORS[suffix])
