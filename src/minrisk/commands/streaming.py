@@ -69,6 +69,7 @@ def file_statistics(
         kept = replace(selection, features=settled.schema.features, label=settled.label)
         again = file_statistics(paths, kept, method, scheduler)
         return again and (again[0], settled)
+    total = replace(total, schema=settled.schema)
     return total.renamed([settled.classes[place] for place in settled.places]), settled
 
 

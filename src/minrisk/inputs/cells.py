@@ -1,5 +1,7 @@
 """Columns that do not arrive as plain numbers."""
 
+from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 
 MAX_CATEGORIES = 1_000
+_MOST_GRADES = 12
 
 
 def _as_number(cell: Any) -> float | None:
@@ -56,18 +59,41 @@ def numbers(column: Array, name: str) -> Array:
     return np.array(values, dtype=np.float64)
 
 
-def categories_of(column: Array, name: str) -> tuple[str, ...]:
-    """The sorted values of a text column, or nothing if it is a column of numbers.
+def are_categories(words: Mapping[Any, int], figures: Mapping[float, int], text: bool) -> bool:
+    """Whether a column with these counts of words and of numbers is categorical.
 
-    A column that is mostly numbers stays one, so that a typo is an error and not a category.
+    One that is mostly numbers is not, so that a typo is an error. But a few whole numbers beside
+    words that recur are grades, such as 2, 3, 4 and 5more. In a column whose type is `text`,
+    only a word among fractions is taken for a typo.
     """
-    if column.dtype.kind not in "OUT":
+    if sum(words.values()) > sum(figures.values()):
+        return True
+    whole = all(figure % 1 == 0 for figure in figures)
+    few = len(words) + len(figures) <= _MOST_GRADES
+    if text:
+        return not words or (whole and few)
+    return whole and few and min(words.values(), default=0) > 1
+
+
+def categories_of(
+    column: Array, name: str, declared: bool = False, text: bool = False
+) -> tuple[str, ...]:
+    """The sorted values of a categorical column, or nothing if it is a column of numbers.
+
+    It may be `declared` categorical, or have the type `text`.
+    """
+    if column.dtype.kind not in "OUT" and not declared:
         return ()
     cells, present = _distinct(column, name)
-    words = {cell for cell in present if isinstance(cell, str) and _as_number(cell) is None}
-    filled = sum(map(set(present).__contains__, cells))
-    if 2 * sum(map(words.__contains__, cells)) <= filled:
-        return ()
+    if not declared:
+        counts, words, figures = Counter(cells), Counter[str](), Counter[float]()
+        for cell in present:
+            if (value := _as_number(cell)) is not None:
+                figures[value] += counts[cell]
+            elif isinstance(cell, str):
+                words[cell] = counts[cell]
+        if not are_categories(words, figures, text):
+            return ()
     if len(present) > MAX_CATEGORIES:
         raise InputError(
             "Column {name!r} has {count:,} different texts; the limit is {limit:,} categories.",
@@ -85,6 +111,8 @@ def category_codes(
     """Each cell's index in `categories`; NaN if it is missing or was never seen."""
     cells, present = _distinct(column, name)
     index = {text: float(code) for code, text in enumerate(categories)}
+    # Each format spells its truth values in its own way.
+    index = {t.title(): code for t, code in index.items() if t.lower() in ("true", "false")} | index
     known = {cell: index[label_text(cell)] for cell in present if label_text(cell) in index}
     if notices is not None and (unseen := [cell for cell in present if cell not in known]):
         notices.append(unseen_notice(name, unseen))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array, Rows
 from minrisk.numerics.blocks import block_rows, spans
 from minrisk.storage import Storable
+
+Categorical = Sequence[str | int] | str | int | None
 
 
 class StackedColumns:
@@ -32,15 +34,24 @@ class Schema(Storable, kind="features"):
 
     `names` is None for a model that matches columns by position. `categories` lists the
     values of each categorical column, which the mathematics sees as 0, 1, 2, ...
+
+    The rest says how the training file was written, for reading later ones: the decimal mark of
+    each column that had commas in its numbers, and the user's spellings of a `missing` value.
     """
 
     size: int
     names: tuple[str, ...] | None = None
     categories: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    decimals: Mapping[int, str] = field(default_factory=dict, compare=False)
+    missing: tuple[str, ...] = field(default=(), compare=False)
 
     @classmethod
-    def restore(cls, size: int, names: Any, categories: Mapping[str, Any]) -> Self:
-        return cls(size, names, {int(j): tuple(values) for j, values in categories.items()})
+    def restore(
+        cls, size: int, names: Any, categories: Any, decimals: Any = (), missing: Any = ()
+    ) -> Self:
+        texts = {int(j): tuple(values) for j, values in categories.items()}
+        marks = {int(j): mark for j, mark in dict(decimals).items()}
+        return cls(size, names, texts, marks, tuple(missing))
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -89,7 +100,9 @@ class Schema(Storable, kind="features"):
     def select(self, columns: Sequence[int]) -> "Schema":
         """The schema of these columns alone."""
         kept = {i: self.categories[j] for i, j in enumerate(columns) if j in self.categories}
-        return Schema(len(columns), tuple(self.features[j] for j in columns), kept)
+        marks = {i: self.decimals[j] for i, j in enumerate(columns) if j in self.decimals}
+        names = self.features
+        return Schema(len(columns), tuple(names[j] for j in columns), kept, marks, self.missing)
 
     def rows(self, X: Any, notices: list[Message] | None = None) -> Rows:
         """`X` in this schema's column order. Unseen categories are added to `notices`."""
@@ -100,7 +113,7 @@ class Schema(Storable, kind="features"):
         if self._is_named_row(X):
             X = dict(X.items())
         if _is_frame(X):
-            return self._from_columns(self._matched(_frame_columns(X)), notices)
+            return self._from_columns(self._matched(_frame_columns(X)[0]), notices)
         array = _array(X)
         if array.ndim < 2:
             array = array.reshape((-1, 1) if self.size == 1 else (1, -1))
@@ -212,41 +225,62 @@ def default_names(size: int) -> tuple[str, ...]:
     return ("x",) if size == 1 else tuple(f"x{j + 1}" for j in range(size))
 
 
-def training_rows(X: Any) -> Encoded:
-    """Rows to learn from, and the schema that they imply. A plain vector is one feature."""
+def training_rows(X: Any, categorical: Categorical = None) -> Encoded:
+    """Rows to learn from, and the schema that they imply. A plain vector is one feature.
+
+    `categorical` declares columns of codes, by name or position from 0, or is "all".
+    """
     if isinstance(X, Encoded):
-        return Encoded(X.rows, X.schema)
-    names = None
+        if categorical is None:
+            return Encoded(X.rows, X.schema)
+        known = X.schema
+        named = training_rows(X.decoded(), [*known.categories, *_declared(known, categorical)])
+        return Encoded(named.rows, replace(known, categories=named.schema.categories))
+    names, types = None, dict[int, str]()
     if _is_frame(X):
-        named = _frame_columns(X)
-        names, columns = tuple(named), list(named.values())
+        by_name, types = _frame_columns(X)
+        names, columns = tuple(by_name), list(by_name.values())
     else:
         array = _array(X)
         array = array.reshape(-1, 1) if array.ndim < 2 else array
-        if array.size and array.dtype.kind in "fiub":
+        if array.size and array.dtype.kind in "fiub" and categorical is None:
             return Encoded(array, Schema(array.shape[1]))
         columns = list(array.T)
     if not columns or not len(columns[0]):
         raise InputError("X is empty.", "Give at least one row and one feature.")
     from minrisk.inputs.cells import categories_of
 
-    found = map(categories_of, columns, names or default_names(len(columns)))
-    schema = Schema(len(columns), names, {j: values for j, values in enumerate(found) if values})
+    schema = Schema(len(columns), names)
+    declared = {*_declared(schema, categorical), *(j for j in types if types[j] == "category")}
+    found = {
+        j: categories_of(columns[j], name, j in declared, j in types)
+        for j, name in enumerate(schema.features)
+    }
+    schema = replace(schema, categories={j: values for j, values in found.items() if values})
     return Encoded(schema._from_columns(columns, None), schema)
+
+
+def _declared(schema: Schema, categorical: Categorical) -> Sequence[int]:
+    if isinstance(categorical, str) and categorical == "all":
+        return range(schema.size)
+    if isinstance(categorical, str | int):
+        return schema.positions([categorical])
+    return schema.positions(categorical) if categorical is not None and len(categorical) else []
 
 
 def _is_frame(X: Any) -> bool:
     return hasattr(type(X), "columns") or isinstance(X, dict)
 
 
-def _frame_columns(X: Any) -> dict[str, Array]:
+def _frame_columns(X: Any) -> tuple[dict[str, Array], dict[int, str]]:
+    """The columns by name, and the places of those whose type is "category" or "text"."""
     if isinstance(X, dict):
         columns = {str(name): np.atleast_1d(_array(values)) for name, values in X.items()}
         if len({column.shape for column in columns.values()}) > 1:
             raise InputError("The columns of X differ in length.", "Give each one value per row.")
         if any(column.ndim > 1 for column in columns.values()):
             raise InputError("The columns of X hold lists.", "Give each one value per row.")
-        return columns
+        return columns, {}
     import narwhals as nw
 
     _refuse_lazy(X)
@@ -263,7 +297,16 @@ def _frame_columns(X: Any) -> dict[str, Array]:
         raise InputError(
             "X has column {twice} twice.", "Rename one.", twice=listed(twice)
         ) from None
-    return {str(column.name): column.to_numpy() for column in frame.iter_columns()}
+    kinds = {nw.Categorical: "category", nw.Enum: "category", nw.Boolean: "category"}
+    columns, types = {}, {}
+    for j, column in enumerate(frame.iter_columns()):
+        columns[str(column.name)] = column.to_numpy()
+        if (kind := column.dtype.base_type()) in kinds:
+            types[j] = kinds[kind]
+        # The objects of pandas declare nothing.
+        elif kind is nw.String and str(getattr(column.to_native(), "dtype", "")) != "object":
+            types[j] = "text"
+    return columns, types
 
 
 def _array(X: Any) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.inputs.labels import Label, Labels, code_type, encode
-from minrisk.inputs.matrix import Encoded, Schema, training_rows
+from minrisk.inputs.matrix import Categorical, Encoded, Schema, training_rows
 from minrisk.inputs.values import row_weights
 from minrisk.messages import InputError
 from minrisk.numerics import Array
@@ -22,9 +22,9 @@ class Sample:
     weights: Array | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any = None) -> "Sample":
+    def of(cls, X: Any, y: Any, weights: Any = None, categorical: Categorical = None) -> "Sample":
         """Check what the user passed."""
-        rows = training_rows(X)
+        rows = training_rows(X, categorical)
         sample = cls(rows, encode(y, len(rows)), row_weights(weights, len(rows)))
         if sample.weights is not None and not sample.weights.all():
             if not sample.weights.any():

@@ -60,6 +60,10 @@ class PartKeys(_Keys):
     sheet: Name | None = None
     header: bool | None = None
     transpose: bool | None = None
+    categorical: Name | list[Name] = []
+    missing: str | int | float | list[str | int | float] = []
+    decimal: str | None = None
+    encoding: str | None = None
     density: str | list[str] = "qda"
     options: dict[str, Any] = {}
     subsets: list[list[Name]] = []

@@ -1,5 +1,6 @@
 """Load a study: its keys, and the data that they name."""
 
+import inspect
 import re
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -33,7 +34,7 @@ from minrisk.study.problem import Origin, Problem, Study
 Locate = Callable[[str], TableSource]
 
 _DATA_KEYS = ("density", "options", "subsets", "fisher")
-_READER_KEYS = ("label", "ignore", "features", "map", "case", "sheet", "header", "transpose")
+_READER_KEYS = tuple(inspect.signature(selection_of).parameters)
 _MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax")
 
 
@@ -146,7 +147,9 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
         part.model.with_priors(other)  # Refused now, not after the slow steps.
     # The columns that are named belong to the data; other files are matched to the model.
     codes: dict[str, Any] = {
-        key: reader[key] for key in (("map", "case") if keys.data else reader) if key in reader
+        key: reader[key]
+        for key in (("map", "case", "encoding") if keys.data else reader)
+        if key in reader
     }
     part = _with_rows(part, keys, locate, selection_of(**codes))
     return replace(

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Sequence
 
 import polars as pl
+
+from minrisk.inputs.cells import are_categories
 
 MISSING = ("", "?", "？", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NAN", "NULL", "null")
 # Among numbers these are gaps too; among words they could be real values.
@@ -19,6 +23,9 @@ _MINUS = "[−–—]"
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?%?|inf|infinity)", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+]?(\d[\d.,]*)?,\d+(\.\d+)?(e[-+]?\d+)?%?", re.IGNORECASE)
 _NUMBER_LIKE = r"^[-+]?[\d.,' ]*\d([eE][-+]?\d+)? ?%?$"
+_EITHER = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_CURRENCY = "[$€£¥￥₹₩₽]"
+_PRICE = rf"^([-+]?){_CURRENCY}\s*|\s*{_CURRENCY}$"
 
 
 def plain_text(text: str) -> str:
@@ -35,59 +42,120 @@ def visible(text: str) -> str:
 def is_number(cell: str, commas: bool = True) -> bool:
     """Whether one cell reads as a number; `commas` allows them inside it."""
     cell = plain_text(re.sub(GROUP_SPACE, "", cell) if "," in cell else cell).strip()
+    cell = re.sub(_PRICE, r"\1", cell) if commas else cell
     return bool(_NUMBER.fullmatch(cell) or (commas and _COMMA_NUMBER.fullmatch(cell)))
 
 
-def words(column: pl.Series) -> pl.Series:
-    """Text without invisible characters or outer spaces, and null for a gap."""
+def is_plain(column: pl.Series) -> bool:
+    """Whether each cell is one value that can be written as text or as a number."""
+    return not (column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object))
+
+
+def words(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    """Text without invisible characters, outer spaces or single quotes, and null for a gap.
+
+    The user's spellings of `missing` add to the usual ones, or replace them if one is empty.
+    """
+    column = column.alias("")
+    if column.dtype == pl.Duration:
+        column = numbers(column)[0]
     text = column.cast(pl.String).str.replace_all(_INVISIBLE, "").str.strip_chars()
-    return text.replace(list(MISSING), None)
+    gaps = {*missing, *(() if "" in missing else MISSING)}
+    return text.str.replace("^'([^']*)'$", "${1}").replace(list(gaps), None)
 
 
-def numbers(column: pl.Series, decimal_comma: bool = False) -> tuple[pl.Series, pl.Series]:
-    """A column as Float64, and the positions of the cells that are neither numbers nor gaps."""
-    if column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
-        return column.cast(pl.Float64), pl.Series(dtype=pl.UInt32)
-    column = column.cast(pl.String)
+def numbers(
+    column: pl.Series, decimal_comma: bool | None = None, missing: Sequence[str] = ()
+) -> tuple[pl.Series, pl.Series]:
+    """A column as Float64, and the positions of the cells that are neither numbers nor gaps.
+
+    Until `decimal_comma` is settled, a point marks decimals and 1,234 is no number.
+    """
+    name, column, bad = column.name, column.alias(""), pl.Series(dtype=pl.UInt32)
+    if column.dtype == pl.Duration:
+        values = column.dt.total_nanoseconds() / 1e9
+    elif column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
+        values = column.cast(pl.Float64)
+    else:
+        values, bad = _parsed(column.cast(pl.String), decimal_comma, missing)
+    if codes := [float(plain_text(m)) for m in missing if is_number(m, False) and "%" not in m]:
+        values = values.replace(codes, None)
+    return values.alias(name), bad
+
+
+def _parsed(
+    column: pl.Series, decimal_comma: bool | None, missing: Sequence[str]
+) -> tuple[pl.Series, pl.Series]:
     values = column.cast(pl.Float64, strict=False)
     odd = values.is_null() & column.is_not_null()
     if decimal_comma:
         odd |= column.str.contains(".", literal=True)
-        column = column.str.replace_all(GROUP_SPACE, "")
     if (odd := odd.arg_true()).is_empty():
         return values, odd
-    text = _with_points(_ascii(column.gather(odd)), decimal_comma)
+    text = _with_points(_bare(column.gather(odd), missing), decimal_comma)
     read = text.str.strip_suffix("%").str.strip_chars().cast(pl.Float64, strict=False)
     read = (read / 100).zip_with(text.str.ends_with("%").fill_null(False), read)
     gap = text.is_null() | text.str.to_lowercase().is_in(_MISSING_NUMBER)
     return values.scatter(odd, read), odd.filter(read.is_null() & ~gap)
 
 
-def _with_points(text: pl.Series, decimal_comma: bool) -> pl.Series:
+def _grouped(decimal: str) -> str:
+    """The pattern of a number with marks between its thousands."""
+    mark = "," if decimal == "." else "."
+    return rf"^[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal}]\d+)?$"
+
+
+def _with_points(text: pl.Series, decimal_comma: bool | None) -> pl.Series:
     """Numbers with no marks between thousands, and a point before the decimals."""
-    if decimal_comma:
-        mark, groups = ".", r"(\.\d{3})+(,\d+)?"
-    else:
-        # 1,234 alone could be either kind of number, so it stays unread.
-        mark, groups = ",", r"((,\d{3})+\.\d+|(,\d{3}){2,})"
-    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}{groups}$").fill_null(False)
-    text = text.str.replace_all(mark, "", literal=True).zip_with(grouped, text)
-    return text.str.replace(",", ".", literal=True) if decimal_comma else text
+    decimal, mark = ",." if decimal_comma else ".,"
+    grouped = text.str.contains(_grouped(decimal))
+    if decimal_comma is None:
+        grouped &= ~text.str.contains(_EITHER)
+    text = text.str.replace_all(mark, "", literal=True).zip_with(grouped.fill_null(False), text)
+    # Beside decimal commas, any point that is left spoils the number.
+    return text.str.replace_many([",", "."], [".", "!"]) if decimal_comma else text
 
 
-def _ascii(column: pl.Series) -> pl.Series:
-    return words(column.str.normalize("NFKC").str.replace_all(_MINUS, "-"))
+def _bare(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
+    """Cells in ASCII, without spaces between thousands or the column's one currency sign."""
+    text = words(column, ["", *MISSING, *missing]).str.replace_all(GROUP_SPACE, "")
+    text = text.str.normalize("NFKC").str.replace_all(_MINUS, "-")
+    if len(signs := text.str.extract(f"({_CURRENCY})").drop_nulls()):
+        text = text.str.replace(_PRICE.replace(_CURRENCY, f"[{signs[0]}]"), "${1}")
+    return words(text)
 
 
-def holds_numbers(column: pl.Series) -> bool:
-    """Whether a column is meant as numbers: at least half of its filled cells look like one."""
+def has_commas(column: pl.Series) -> bool:
+    """Whether any cell is text with a comma."""
+    return column.dtype == pl.String and column.str.contains(",", literal=True).any()
+
+
+def decimal_marks(column: pl.Series) -> tuple[Counter[str], pl.Series]:
+    """How many cells show each decimal mark, and those like 1,234 or 1.234 that could be either."""
+    text = _bare(column).drop_nulls()
+    either = text.str.contains(_EITHER)
+    clear = text.filter(~either)
+    shown = {
+        mark: int(
+            clear.str.contains(rf"{_grouped(mark)}|^[-+]?\d*[{mark}]\d+([eE][-+]?\d+| ?%)?$").sum()
+        )
+        for mark in ".,"
+    }
+    return +Counter(shown), text.filter(either)
+
+
+def holds_numbers(column: pl.Series, missing: Sequence[str] = (), declared: bool = False) -> bool:
+    """Whether a column is meant as numbers; `declared` says that its file gave it its type."""
     if column.dtype != pl.String:
-        return bool(column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null))
-    text = _ascii(column.drop_nulls().gather_every(1 + len(column) // 5_000)).drop_nulls()
-    text = (
-        text.filter(~text.str.to_lowercase().is_in(_MISSING_NUMBER))
-        if text.n_unique() > 2
-        else text
-    )
-    like = text.str.contains(_NUMBER_LIKE) | text.cast(pl.Float64, strict=False).is_not_null()
-    return bool(2 * like.sum() >= len(text))
+        return bool(column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null, pl.Duration))
+    some = column.alias("").drop_nulls().gather_every(1 + len(column) // 5_000)
+    text = _bare(some, missing).drop_nulls()
+    if text.n_unique() > 2:
+        text = text.filter(~text.str.to_lowercase().is_in(_MISSING_NUMBER))
+    values = text.cast(pl.Float64, strict=False)
+    like = text.str.contains(_NUMBER_LIKE) | values.is_not_null()
+    if like.all():
+        return not declared or text.is_empty()
+    # A number that needs more than a cast has marks in it, and so is no grade.
+    figures = Counter(values.filter(like).fill_null(0.5).to_list())
+    return not are_categories(Counter(text.filter(~like).to_list()), figures, declared)

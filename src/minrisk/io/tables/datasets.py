@@ -11,9 +11,10 @@ import polars as pl
 
 from minrisk.inputs.cells import MAX_CATEGORIES
 from minrisk.inputs.labels import Label, Labels, code_type, label_text
+from minrisk.inputs.leaks import RowsByClass, giveaways
 from minrisk.inputs.matrix import Encoded, Schema, StackedColumns
 from minrisk.inputs.sample import Sample
-from minrisk.io.tables import cells
+from minrisk.io.tables.notation import Notation, refuse_sentinel
 from minrisk.io.tables.reader import (
     TableSource,
     batch_count,
@@ -22,9 +23,16 @@ from minrisk.io.tables.reader import (
     read_batches,
     stem_of,
 )
-from minrisk.io.tables.roles import ColumnRoles, ColumnSelection, training_roles
+from minrisk.io.tables.roles import (
+    ColumnRoles,
+    ColumnSelection,
+    declared_categorical,
+    is_categorical,
+    training_roles,
+    without_totals,
+)
 from minrisk.io.tables.spellings import Spellings
-from minrisk.io.tables.table import FileTable
+from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 from minrisk.progress import track
@@ -110,6 +118,12 @@ def understood(
     )
 
 
+def options_for(selection: ColumnSelection, commas: bool = False) -> FileOptions:
+    """How to read files so that no spelling that matters is lost; `commas` may mark decimals."""
+    as_written = commas or selection.decimal == "," or bool(selection.categorical)
+    return replace(selection.reading, keep_text=selection.reading.keep_text or as_written)
+
+
 def gap_notes(unlabelled: int, gaps: int) -> list[Message]:
     """Say how many labels and cells were missing."""
     notes = [Message("Left out {n} row(s) with no label.", n=unlabelled)] * bool(unlabelled)
@@ -123,38 +137,45 @@ class TrainingFiles:
         self.sources, self.selection = sources, selection
         self.per_file = len(sources) > 1 and not selection.label
         self.first: FileTable | None = None
+        self.notes: list[Message] = []
 
     def _start(self, table: FileTable) -> None:
         self.first = replace(table, frame=table.frame.clear(), lines=table.lines.clear())
         self.roles: ColumnRoles = training_roles(table, self.selection, self.per_file)
+        selection, declared = self.selection, set(declared_categorical(table, self.selection))
         self.categories = {
-            j: Spellings(name, table.source, self.selection.case)
+            j: Spellings(name, table.source, selection.case, missing=selection.missing)
             for j, name in enumerate(self.roles.features)
-            if not cells.holds_numbers(table.frame[name])
+            if name in declared or is_categorical(table, name, selection)
         }
-        self.notes = [*table.notes, *self.roles.notes]
+        self.notation = Notation(selection.decimal, selection.missing)
+        self.notes += [*table.notes, *self.roles.notes]
         self._forget()
 
     def _forget(self) -> None:
         source, selection = name_of(self.sources[0]), self.selection
-        self.labels = Spellings(self.roles.label, source, selection.case, selection.renames)
+        self.labels = Spellings(
+            self.roles.label, source, selection.case, selection.renames, selection.missing_labels
+        )
         self.unlabelled = self.gaps = 0
-        # For each column that might copy the label: its value in each class so far.
-        self.copies: dict[int, dict[int, float]] = {j: {} for j in range(len(self.roles.features))}
+        self.drawn = RowsByClass(len(self.roles.features))
 
     def batches(self, only: int | None = None) -> Iterator[TrainingBatch]:
         """The rows of every file, or `only` of one."""
         names = file_classes(self.sources) if self.per_file else [""] * len(self.sources)
         chosen = range(len(names)) if only is None else [only]
-        tables = (
-            (names[i], t)
-            for i in chosen
-            for t in read_batches(self.sources[i], self.selection.reading)
-        )
-        for name, table in track(tables, batch_count(self.sources)):
+        reading, selection = options_for(self.selection), self.selection
+        tables = ((i, t) for i in chosen for t in read_batches(self.sources[i], reading))
+        later: dict[int, Notation] = {}
+        for i, read in track(tables, batch_count(self.sources)):
+            table, totals = without_totals(read)
             if self.first is None:
                 self._start(table)
-            if len((batch := self._batch(self._aligned(table), name)).codes):
+            self.notes += totals
+            if i and i not in later:
+                later[i] = Notation(selection.decimal, selection.missing, self.notation.with_commas)
+            batch = self._batch(self._aligned(table), names[i], later.get(i, self.notation))
+            if len(batch.codes):
                 yield batch
 
     def fresh(self) -> "TrainingFiles":
@@ -167,10 +188,9 @@ class TrainingFiles:
         """Take over what a `fresh` reader has seen; return its labels' codes as this one's."""
         codes = self.labels.absorb(other.labels)
         self.unlabelled += other.unlabelled
-        for j, known in list(self.copies.items()):
-            theirs = other.copies.get(j)
-            if theirs is None or any(known.setdefault(codes[c], v) != v for c, v in theirs.items()):
-                del self.copies[j]
+        drawn, places = other.drawn, np.array(codes, dtype=np.intp)
+        if codes:
+            self.drawn.add(list(drawn.X.T), places[drawn.y], self.labels.counts, drawn.lots)
         return codes
 
     def _aligned(self, table: FileTable) -> FileTable:
@@ -182,7 +202,7 @@ class TrainingFiles:
             if table.named and self.first.named
             else table.columns
         )
-        needed = [self.roles.label or self.roles.features[0], *self.roles.features]
+        needed = [*(self.roles.flags or filter(None, [self.roles.label])), *self.roles.features]
         pairs = {new: old for new, old in zip(names, found, strict=False) if old}
         if len(found) != len(names) or not set(needed) <= set(pairs):
             raise InputError(
@@ -193,51 +213,64 @@ class TrainingFiles:
                 first=self.first.source,
                 expected=listed(names),
             )
-        return replace(
-            table, frame=pl.DataFrame([table.frame[o].alias(n) for n, o in pairs.items()])
-        )
+        return replace(table, frame=pl.DataFrame([table[o].alias(n) for n, o in pairs.items()]))
 
-    def _batch(self, table: FileTable, file_class: str) -> TrainingBatch:
+    def _batch(self, table: FileTable, file_class: str, notation: Notation) -> TrainingBatch:
         if self.roles.label is None:
             codes = np.full(len(table), self.labels.add(file_class, len(table)))
         else:
-            codes = self.labels.encode(table.frame[self.roles.label], table.decimal_comma)
+            codes = self.labels.encode(self.roles.labels(table))
             if (unlabelled := codes < 0).any():
                 self.unlabelled += int(unlabelled.sum())
                 table, codes = table.filter(pl.Series(~unlabelled)), codes[~unlabelled]
         columns = []
         for j, name in enumerate(self.roles.features):
             if j in self.categories:
-                values = self.categories[j].encode(table.frame[name]).astype(np.float64)
+                values = self.categories[j].encode(table[name]).astype(np.float64)
                 values[values < 0] = np.nan
             else:
-                values = table.numbers(name).to_numpy()
+                numbers = notation.numbers(table, name)
+                if not self.selection.missing:
+                    refuse_sentinel(numbers, name, table.source)
+                values = numbers.to_numpy()
             self.gaps += int(np.isnan(values).sum())
             columns.append(values)
-        self._rule_out_copies(columns, codes)
+        if len(codes):
+            self.drawn.add(columns, codes, self.labels.counts)
         return TrainingBatch(columns, codes.astype(code_type(len(self.labels.seen))))
 
-    def _rule_out_copies(self, columns: list[Array], codes: Array) -> None:
-        for rows in (slice(200), slice(None)):  # A few rows settle it for most columns.
-            present, first = np.unique(codes[rows], return_index=True) if self.copies else ((), ())
-            for j, known in list(self.copies.items()):
-                values = np.empty(len(self.labels.seen))
-                for code, row in zip(present, first, strict=True):
-                    values[code] = known.setdefault(code, columns[j][row])
-                if (values[codes[rows]] != columns[j][rows]).any():
-                    del self.copies[j]
+    def _copies(self) -> list[int]:
+        """The features that only repeat the label. Others that give it away are a question."""
+        features = self.roles.features
+        if self.selection.features or len(features) == 1:
+            return []
+        categorical = np.isin(range(len(features)), list(self.categories))
+        found = giveaways(self.drawn.X, self.drawn.y, categorical)
+        if len(found.copies) == len(features):
+            return []  # Fitting still gives notice of them.
+        if telling := [features[j] for j in found.codes or found.flags]:
+            block = ",".join([*telling, self.roles.label or ""])
+            flagged = not found.codes and set(self.labels.names()) == {0, 1}
+            hint = Message(
+                "If these flags and the label mark classes, pass `label={block}`.", block=block
+            )
+            raise InputError(
+                "In {source}, the label can be told from {names} alone.",
+                "Pass `ignore={ignore}`, or if that is known before the class is, keep it by "
+                "listing it in `features`.",
+                source=names_of(self.sources),
+                names=listed(telling),
+                ignore=",".join(telling),
+                hint=hint if flagged else None,
+            )
+        return found.copies
 
     def finish(self) -> SettledColumns:
         """Check the labels, and name the classes and features."""
         labels, features = self.labels, self.roles.features
         self._check_labels()
         classes, places = labels.settled()
-        copies = [
-            j for j, known in self.copies.items() if len(set(known.values())) == len(classes) > 1
-        ]
-        if len(copies) == len(features) or labels.counts.sum() < 3 * len(classes):
-            copies = []  # Too few rows to tell; fitting still gives notice of them.
-        copies = [j for j in copies if not self.selection.features]
+        copies = self._copies()
         kept = [j for j in range(len(features)) if j not in copies]
         categories = {j: tuple(map(label_text, s.settled()[0])) for j, s in self.categories.items()}
         for j in (j for j, values in categories.items() if len(values) > MAX_CATEGORIES):
@@ -248,13 +281,21 @@ class TrainingFiles:
                 count=len(categories[j]),
                 limit=MAX_CATEGORIES,
             )
-        schema = Schema(len(features), tuple(features), categories).select(kept)
+        marks = self.notation.with_commas
+        decimals = {j: marks[name] for j, name in enumerate(features) if name in marks}
+        missing = tuple(self.selection.missing)
+        schema = Schema(len(features), tuple(features), categories, decimals, missing).select(kept)
         counts = labels.counts[places.argsort()]
         notes = [understood(self.sources, schema, self.roles.label, classes, counts), *self.notes]
         if copies:
             names = listed(features[j] for j in copies)
             notes.append(Message("Left out {names}: a copy of the label.", names=names))
-        notes += labels.notices() + gap_notes(self.unlabelled, self.gaps)
+        if schema.categories:
+            names = listed((schema.features[j] for j in schema.categories), 20)
+            notes.append(Message("Categorical: {names}.", names=names))
+        for spellings in (labels, *self.categories.values()):
+            notes += spellings.notices()
+        notes += self.notation.notes() + gap_notes(self.unlabelled, self.gaps)
         return SettledColumns(classes, places, schema, kept, self.roles.label, tuple(notes))
 
     def _check_labels(self) -> None:
@@ -268,6 +309,7 @@ class TrainingFiles:
                 place=labels.place,
                 found=one if names else Message("no labels"),
             )
+        labels.refuse_idle_renames()
         if self.per_file:
             return
         K, numeric, lone = len(names), not isinstance(names[0], str), (counts == 1).mean()

@@ -14,7 +14,7 @@ from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.spellings import LetterCase
 from minrisk.io.tables.table import FileOptions
-from minrisk.messages import Message
+from minrisk.messages import Message, one_of
 from minrisk.numerics import Array
 
 Column = str | int
@@ -29,16 +29,22 @@ def selection_of(
     sheet: Column | None = None,
     header: bool | None = None,
     transpose: bool | None = None,
+    categorical: Column | Sequence[Column] = (),
+    missing: str | float | Sequence[str | float] = (),
+    decimal: str | None = None,
+    encoding: str | None = None,
 ) -> ColumnSelection:
     """The reader's keywords, which are also the keys of a study file."""
-    left, picked = (
-        [str(c) for c in ([v] if isinstance(v, Column) else v)] for v in (ignore, features)
+    left, picked, codes, gaps = (
+        [str(c) for c in ([v] if isinstance(v, str | int | float) else v)]
+        for v in (ignore, features, categorical, missing)
     )
+    if decimal is not None:
+        one_of(decimal, ".,", "decimal")
     renames = {str(old): str(new) for old, new in (map or {}).items()}
     column = None if label is None else str(label)
-    return ColumnSelection(
-        column, left, picked, case, renames, FileOptions(sheet, header, transpose)
-    )
+    reading = FileOptions(sheet, header, transpose, encoding=encoding)
+    return ColumnSelection(column, left, picked, case, renames, reading, codes, gaps, decimal)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +69,9 @@ def read_labelled(
     model : BayesModel, optional
         Read its columns and classes alone.
     **keywords
-        The command line's options `label`, `ignore`, `features`, `map`, `case`, `sheet`, `header`
-        and `transpose`. Columns go by name, or by position from 1.
+        The command line's options `label`, `ignore`, `features`, `categorical`, `missing`,
+        `decimal`, `map`, `case`, `sheet`, `header`, `transpose` and `encoding`.
+        Columns go by name, or by position from 1.
 
     Returns
     -------

@@ -9,12 +9,19 @@ import polars as pl
 
 from minrisk.decision.model import BayesModel
 from minrisk.inputs.cells import unseen_notice
-from minrisk.inputs.labels import Labels, code_type, label_text
+from minrisk.inputs.labels import Labels, code_type, label_text, position
 from minrisk.inputs.matrix import Encoded, StackedColumns
 from minrisk.inputs.sample import Sample
-from minrisk.io.tables.datasets import Dataset, file_classes, gap_notes, understood
+from minrisk.io.tables.datasets import Dataset, file_classes, gap_notes, options_for, understood
+from minrisk.io.tables.notation import Notation
 from minrisk.io.tables.reader import TableSource, batch_count, names_of, read_batches
-from minrisk.io.tables.roles import ColumnRoles, ColumnSelection, query_roles
+from minrisk.io.tables.roles import (
+    ColumnRoles,
+    ColumnSelection,
+    declared_categorical,
+    query_roles,
+    without_totals,
+)
 from minrisk.io.tables.spellings import Spellings, key_of, matcher
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, listed, setting
@@ -43,9 +50,12 @@ class QueryFiles:
         labelled: bool = False,
     ) -> None:
         self.sources, self.model = sources, model
-        self.selection, self.labelled = selection, labelled
+        schema, self.labelled = model.schema, labelled
+        self.selection = replace(selection, missing=(*schema.missing, *selection.missing))
         self.reading = replace(
-            selection.reading, one_feature=model.schema.size == 1 and not labelled
+            options_for(selection, commas="," in schema.decimals.values()),
+            one_feature=schema.size == 1 and not labelled,
+            every_row=not labelled,
         )
 
     def __iter__(self) -> Iterator[QueryBatch]:
@@ -67,16 +77,28 @@ class QueryFiles:
     def _tables(self, source: TableSource) -> Iterator[tuple[ColumnRoles, FileTable]]:
         """Batches short enough for their results too, which grow with the classes."""
         roles, step = None, block_rows(len(self.model.classes))
-        for table in track(read_batches(source, self.reading), batch_count([source])):
+        for read in track(read_batches(source, self.reading), batch_count([source])):
+            table, totals = without_totals(read) if self.labelled else (read, [])
+            self.remarks |= dict.fromkeys(totals)
             self.roles = roles = roles or self._roles(table)
             for span in spans(len(table), step) or [slice(0)]:
                 yield roles, replace(table, frame=table.frame[span], lines=table.lines[span])
 
     def _roles(self, table: FileTable) -> ColumnRoles:
-        model = self.model
+        model, selection = self.model, self.selection
         hint = model.training.label if model.training else None
         self.remarks |= dict.fromkeys(table.notes)
-        return query_roles(table, self.selection, model.schema, model.classes, hint)
+        roles = query_roles(table, selection, model.schema, model.classes, hint)
+        for name in set(declared_categorical(table, selection)) & set(roles.features):
+            if roles.features.index(name) not in model.schema.categories:
+                raise InputError(
+                    "The model takes {name!r} as a number.",
+                    "Give `categorical` when fitting.",
+                    name=name,
+                )
+        trained = {roles.features[j]: mark for j, mark in model.schema.decimals.items()}
+        self.notation = Notation(selection.decimal, selection.missing, trained)
+        return roles
 
     def _known(
         self, spellings: Spellings, codes: Array, known: tuple[object, ...]
@@ -93,23 +115,27 @@ class QueryFiles:
 
     def _column(self, table: FileTable, name: str, j: int) -> Array:
         if categories := self.model.schema.categories.get(j):
-            spellings = Spellings(name, table.source, "keep")
-            codes, unseen = self._known(spellings, spellings.encode(table.frame[name]), categories)
+            spellings = Spellings(name, table.source, "keep", missing=self.selection.missing)
+            codes, unseen = self._known(spellings, spellings.encode(table[name]), categories)
             values = np.where(codes < 0, np.nan, codes)
             if unseen:
                 self.remarks[unseen_notice(name, unseen)] = None
         else:
-            values = table.numbers(name).to_numpy()
+            values = self.notation.numbers(table, name).to_numpy()
         self.gaps += int(np.isnan(values).sum())
         return values
 
     def _truth(self, table: FileTable, roles: ColumnRoles, source: TableSource) -> Array:
         classes = self.model.classes
         spellings = Spellings(
-            roles.label, table.source, self.selection.case or "keep", self.selection.renames
+            roles.label,
+            table.source,
+            self.selection.case or "keep",
+            self.selection.renames,
+            self.selection.missing_labels,
         )
         if roles.label:
-            codes = spellings.encode(table.frame[roles.label], table.decimal_comma)
+            codes = spellings.encode(roles.labels(table))
         elif len(self.sources) > 1:
             name = file_classes(self.sources)[list(self.sources).index(source)]
             codes = np.full(len(table), spellings.add(name, len(table)))
@@ -130,6 +156,11 @@ class QueryFiles:
                 example=example,
                 hint=Message("Or use `case=fold`.") if alike else None,
             )
+        # A test file may lack a class, so only a key that also leads nowhere is surely a slip.
+        for old, new in self.selection.renames.items():
+            if old not in spellings.renamed and key_of(new, "fold") not in matcher(classes, "fold"):
+                position(new, classes, "map")
+        self.remarks |= dict.fromkeys(spellings.notices())
         return truth
 
     def samples(self) -> Iterator[Sample]:
@@ -156,7 +187,12 @@ class QueryFiles:
                 size=features.size,
                 features=listed(features.features),
             )
-        return [first, *self.remarks, *gap_notes(self.unlabelled, self.gaps)]
+        return [
+            first,
+            *self.remarks,
+            *self.notation.notes(),
+            *gap_notes(self.unlabelled, self.gaps),
+        ]
 
 
 def read_queries(

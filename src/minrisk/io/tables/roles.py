@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from minrisk.inputs.labels import Label
+from minrisk.inputs.leaks import is_counter, keeps_rising
 from minrisk.inputs.matrix import Schema
 from minrisk.io.tables import cells
 from minrisk.io.tables.layout import LABEL_NAMES, UNNAMED
@@ -18,7 +20,17 @@ from minrisk.numerics import Array
 _SERIAL_NAMES = ("id", "编号", "序号", "学号", "样本编号", "样本号")
 # These can also name a measurement, so they must count upward as well.
 _COUNTER_NAMES = re.compile(rf"no\.?|index|row|serial|sample|#|{UNNAMED}:?\d+|__index_level_0__")
-_DATE = r"^\d{1,4}[-/.年]\d{1,2}[-/.月]\d{1,4}"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DATE = (
+    r"^(\d{1,4}[-/.年]\d{1,2}[-/.月](\d{1,2}|\d{4})(\D|$)"
+    r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?$"
+    rf"|(\d{{1,2}}[- ]{_MONTH}|{_MONTH}\.? \d{{1,2}}),?[- ]\d{{2,4}})"
+)
+_COMMA_CODE = r"^-?\d+(,(\d{1,2}|\d{4,}))?$"
+_TOTAL = r"(?i)^((grand |sub)?totals?|sum|mean|average|[合总小共]计|总和|平均值?|均值)[:：]?$"
+# These head a label only if its values look like classes.
+_LIKELY_LABELS = ("y", "outcome", "result", "结果")
+_FEW_CLASSES = 5
 # A number with something around it: 170cm, $1.50 or (3.2).
 _MEASUREMENT = r"^([-+(]?\d+|\D{0,3}\d*\.\d+)\D*$"
 _FIRST_ROWS = 5_000
@@ -34,25 +46,100 @@ class ColumnSelection:
     case: LetterCase | None = None
     renames: Mapping[str, str] = field(default_factory=dict)
     reading: FileOptions = field(default_factory=FileOptions)
+    categorical: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    decimal: str | None = None
+
+    @property
+    def missing_labels(self) -> list[str]:
+        """A number that marks a gap among measurements, such as 0, can still be a class."""
+        return [text for text in self.missing if not cells.is_number(text)]
 
 
 @dataclass(frozen=True)
 class ColumnRoles:
-    """Columns by name, and notes on those that play no part."""
+    """Columns by name, and notes on those that play no part.
+
+    The label may be a block of `flags`, whose names it then joins with commas.
+    """
 
     label: str | None
     features: list[str]
     notes: list[Message]
+    flags: Sequence[str] = ()
+
+    def labels(self, table: FileTable) -> pl.Series:
+        """The label's cells, or the name of the flag that each row raises."""
+        if not self.flags:
+            column = table[self.label or ""]
+            if column.dtype == pl.String and column.str.contains(_COMMA_CODE).all():
+                return column.str.replace(",", ".", literal=True)
+            return column
+        block = np.column_stack([table.numbers(name).to_numpy() for name in self.flags])
+        raised = block == 1
+        for row in np.flatnonzero((raised.sum(1) > 1) | (~raised & (abs(block) > 0)).any(1))[:1]:
+            raise InputError(
+                "{source}, line {line}: columns {names} do not mark one class.",
+                "Several columns in `label` must hold 0 or 1, with a single 1 in each row.",
+                source=table.source,
+                line=table.lines[int(row)],
+                names=listed(self.flags),
+            )
+        places = np.where(raised.any(1), raised.argmax(1), len(self.flags))
+        return pl.Series([*self.flags, None]).gather(places)
+
+
+def _given_label(table: FileTable, text: str | None) -> tuple[str | None, list[str]]:
+    """The label that the user names, and its flags if it is a block."""
+    names = table.several([text], "label") if text else []
+    return ",".join(names) or None, names if len(names) > 1 else []
+
+
+def without_totals(table: FileTable) -> tuple[FileTable, list[Message]]:
+    """The table without the last rows that a lone word such as Total marks, and a note of them."""
+    totals: list[int] = []
+    for column in map(table.__getitem__, table.columns[:2] + table.columns[2:][-1:]):
+        if column.dtype == pl.String and len(column) > 3:
+            for word in column.tail(3).filter(column.tail(3).str.contains(_TOTAL)):
+                if len(lines := table.lines.filter(column == word)) == 1:
+                    totals.append(lines.item())
+    if not totals:
+        return table, []
+    note = Message(
+        "Left out line {lines} of {source}: totals.", lines=listed(totals), source=table.source
+    )
+    return table.filter(~table.lines.is_in(totals)), [note]
 
 
 def _values(table: FileTable, name: str) -> Array:
-    column = table.frame[name].head(_FIRST_ROWS)
-    return cells.numbers(column, table.decimal_comma)[0].drop_nulls().to_numpy()
+    return cells.numbers(table[name].head(_FIRST_ROWS))[0].drop_nulls().to_numpy()
+
+
+def _plain_values(table: FileTable, name: str) -> Array:
+    """A column's numbers, unless marks or signs show that they are amounts."""
+    column = table[name].head(_FIRST_ROWS)
+    plain = column.dtype != pl.String or not column.str.contains(r"[^\d\s-]").mean()
+    return _values(table, name) if plain and cells.holds_numbers(column) else np.empty(0)
+
+
+def is_categorical(table: FileTable, name: str, selection: ColumnSelection) -> bool:
+    """Whether a feature's type or its cells make it categorical."""
+    column = table[name]
+    return column.dtype == pl.Boolean or not cells.holds_numbers(
+        column, selection.missing, table.declared
+    )
+
+
+def declared_categorical(table: FileTable, selection: ColumnSelection) -> list[str]:
+    """The columns that the user calls categorical."""
+    if list(selection.categorical) == ["all"] and not table.find("all"):
+        return table.columns
+    return table.several(selection.categorical, "categorical")
 
 
 def counts_up(table: FileTable, name: str, anywhere: bool = False) -> bool:
     """Whether a column counts 1, 2, 3, ... with few gaps, or from `anywhere`."""
-    if not cells.holds_numbers(table.frame[name]) or len(values := _values(table, name)) < 3:
+    if not cells.holds_numbers(table[name]) or len(values := _values(table, name)) < 3:
         return False
     steps = np.diff(values)
     started = anywhere or values[0] in (0, 1)
@@ -65,10 +152,12 @@ def serial_columns(table: FileTable, among: Sequence[str], anywhere: bool = Fals
     """The columns that only number the rows."""
 
     def is_serial(name: str) -> bool:
+        if not anywhere and is_counter(_plain_values(table, name)):
+            return True
         if not table.named:
             return name in among[:2] and counts_up(table, name, anywhere)
         if name_key(name) == f"{UNNAMED}1":
-            return not (cells.holds_numbers(table.frame[name]) and (_values(table, name) % 1).any())
+            return not (cells.holds_numbers(table[name]) and (_values(table, name) % 1).any())
         if _COUNTER_NAMES.fullmatch(name_key(name)):
             return counts_up(table, name, anywhere=True)
         return name_key(name) in _SERIAL_NAMES
@@ -82,23 +171,61 @@ def _named_label(table: FileTable, among: Sequence[str]) -> str | None:
 
 def default_label(table: FileTable, among: Sequence[str]) -> str:
     """The column that is headed as the class, the only text column, or else the last."""
-    texts = [name for name in among if not cells.holds_numbers(table.frame[name])]
+    texts = [name for name in among if not cells.holds_numbers(table[name])]
     return table.label or _named_label(table, among) or (texts if len(texts) == 1 else among)[-1]
+
+
+def _class_count(table: FileTable, name: str) -> int | None:
+    """The number of values in a column that could be the label: a few words or whole numbers."""
+    if not cells.is_plain(column := table[name].gather_every(1 + len(table) // _FIRST_ROWS)):
+        return None
+    count = cells.words(column).drop_nulls().n_unique()
+    fractions = cells.holds_numbers(column) and (np.floor(x := _values(table, name)) < x).any()
+    return count if 0 < count <= min(_FEW_CLASSES, len(column) // 2) and not fractions else None
+
+
+def _guessed_label(table: FileTable, among: Sequence[str]) -> str:
+    """`default_label`, unless another column is as likely."""
+    if marked := table.label or _named_label(table, among):
+        return marked
+    guess, first, last = default_label(table, among), among[0], among[-1]
+    if not (count := _class_count(table, last)):
+        return guess
+    if name_key(last) in _LIKELY_LABELS:
+        return last
+    # A guess other than the last column is the only one of text.
+    rival = last if guess != last and count > 1 else None
+    if (
+        guess == last != first
+        and not table.named
+        and 1 < (_class_count(table, first) or 0) <= count
+    ):
+        alike = cells.holds_numbers(table[first]) == cells.holds_numbers(table[last])
+        rival = first if alike else None
+    if rival:
+        raise InputError(
+            "In {source}, either column {one!r} or column {other!r} could be the label.",
+            "Pass `label={one}` or `label={other}`.",
+            source=table.source,
+            one=guess,
+            other=rival,
+        )
+    return guess
 
 
 def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool) -> ColumnRoles:
     """The roles in a file to learn from. With `per_file`, the file itself is the class."""
     ignored = table.several(selection.ignore, "ignore")
     picked = table.several(selection.features, "features")
-    label = table.column(selection.label, "label") if selection.label else None
-    rest = [name for name in table.columns if name not in (label, *ignored)]
+    label, flags = _given_label(table, selection.label)
+    rest = [name for name in table.columns if name not in (label, *flags, *ignored)]
     serial = [name for name in serial_columns(table, rest) if name not in picked]
     needed = 1 if label or per_file else 2
-    if not table.named and len(rest) - len(serial) < needed:
-        serial = []  # The only feature happens to count.
+    if len(rest) - len(serial) < needed:  # The only feature may happen to count.
+        serial = [name for name in serial if name_key(name) in _SERIAL_NAMES]
     rest = [name for name in rest if name not in serial]
     if per_file:
-        if (found := _named_label(table, rest)) and table.frame[found].n_unique() > 1:
+        if (found := _named_label(table, rest)) and table[found].n_unique() > 1:
             raise InputError(
                 "Several files mean one class per file, but {source} has a column {name!r} with "
                 "several values.",
@@ -107,14 +234,23 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
                 name=found,
             )
     elif label is None and (free := [name for name in rest if name not in picked]):
-        label = default_label(table, free)
+        label = _guessed_label(table, free)
     features = picked or [name for name in rest if name != label]
-    if label in picked:
+    if label in picked or set(flags) & set(picked):
         raise InputError(
             "Column {label!r} is given as both the label and a feature.", "Choose one.", label=label
         )
-    unusable = [] if picked else [name for name in features if _is_unusable(table, name)]
+    vouched = picked or table.several(
+        [c for c in selection.categorical if c != "all"], "categorical"
+    )
+    unusable = [name for name in features if name not in vouched and _is_unusable(table, name)]
     features = [name for name in features if name not in unusable]
+    if not rest and not picked:
+        raise InputError(
+            "{source} has no column left to use as a feature.",
+            "Leave fewer out with `ignore`, or name the ones to use with `features`.",
+            source=table.source,
+        )
     if not features or not (label or per_file):
         raise InputError(
             "{source} needs a label column and a feature, but has only {columns} to use.",
@@ -131,25 +267,26 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
         notes.append(Message("Left out {names}: serial number.", names=listed(serial)))
     if ignored:
         notes.append(Message("Left out {names}, as asked.", names=listed(ignored)))
-    if not picked and len(table) >= 20 and counts_up(table, features[0]):
-        name = repr(features[0])
-        notes.append(
-            Message(
-                "{name} counts 1, 2, 3, ...",
-                "Leave it out with `ignore` if it numbers the rows.",
+    for name in features if len(features) > 1 else ():
+        if name not in vouched and keeps_rising(_plain_values(table, name)):
+            raise InputError(
+                "{source}, column {name!r} rises with every row, as an id or a date does.",
+                "Leave it out with `ignore={name}`, or keep it by listing it in `features`.",
+                source=table.source,
                 name=name,
             )
-        )
-    return ColumnRoles(label, features, notes)
+    return ColumnRoles(label, features, notes, flags)
 
 
 def _is_unusable(table: FileTable, name: str) -> bool:
     """Whether a column holds dates, names or nothing."""
-    column = table.frame[name]
-    if column.dtype.is_temporal() or column.dtype.is_nested():
+    column = table[name]
+    if column.dtype in (pl.Date, pl.Datetime, pl.Time) or not cells.is_plain(column):
         return True
     if column.dtype.is_numeric():
-        return False
+        first = column.head(_FIRST_ROWS).drop_nulls()
+        if first.len() and not 19_000_000 < first[0] < 21_000_000:  # Only 20240301 is a date.
+            return False
     text = cells.words(column.head(_FIRST_ROWS)).drop_nulls()
     if text.is_empty():
         return len(table) <= _FIRST_ROWS
@@ -189,9 +326,10 @@ def query_roles(
     hint: str | None,
 ) -> ColumnRoles:
     """The roles in a file for a model. `hint` is the label column of its training file."""
-    label = table.column(selection.label, "label") if selection.label else table.label
+    block = hint if hint and "," in hint and all(map(table.find, hint.split(","))) else None
+    label, flags = _given_label(table, selection.label or table.label or block)
     ignored = table.several(selection.ignore, "ignore")
-    rest = [name for name in table.columns if name not in (label, *ignored)]
+    rest = [name for name in table.columns if name not in (label, *flags, *ignored)]
     picked = table.several(selection.features, "features")
     named = [] if picked else _model_columns(table, rest, schema)
     features = picked or (named if table.named else [])
@@ -199,6 +337,7 @@ def query_roles(
         serial = set(serial_columns(table, rest, anywhere=True)) - set(features)
         rest = [name for name in rest if name not in serial]
     spare = [name for name in rest if name not in features]
+    spare = [name for name in spare if cells.is_plain(table[name])]
     if label is None and len(rest) > schema.size and spare:
         label = _query_label(table, spare, classes, selection, hint)
     if not features:
@@ -215,7 +354,7 @@ def query_roles(
             source=table.source,
             count=len(features),
         )
-    return ColumnRoles(label, features, [])
+    return ColumnRoles(label, features, [], flags)
 
 
 def _query_label(
@@ -230,9 +369,7 @@ def _query_label(
     known = {*matcher(classes, "fold"), *(key_of(old, "fold") for old in selection.renames)}
 
     def holds_classes(name: str) -> bool:
-        column = table.frame[name].head(_FIRST_ROWS)
-        if column.dtype.is_nested():
-            return False
+        column = table[name].head(_FIRST_ROWS)
         values = cells.words(column.unique()).drop_nulls()
         return len(values) > 0 and all(key_of(value, "fold") in known for value in values)
 
@@ -241,7 +378,7 @@ def _query_label(
         if name and name in spare and holds_classes(name):
             return name
     name = default_label(table, spare)
-    if not cells.holds_numbers(table.frame[name]):
+    if not cells.holds_numbers(table[name]):
         return name
-    few = table.frame[name].n_unique() <= len(classes) + 1
+    few = table[name].n_unique() <= len(classes) + 1
     return name if few and not (_values(table, name) % 1).any() else None

@@ -1,7 +1,7 @@
 """Many spellings of a label or category, read as one value."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import Literal
 
@@ -10,10 +10,11 @@ import polars as pl
 
 from minrisk.inputs.labels import MAX_CLASSES, Label, label_text, sorted_labels
 from minrisk.io.tables import cells
-from minrisk.messages import InputError, Message, listed
+from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array
 
 LetterCase = Literal["fold", "keep"]
+_SHORT_WORDS = ("no", "ok")
 
 
 def _value(text: str) -> str | int | float:
@@ -32,7 +33,7 @@ def key_of(label: Label, case: LetterCase | None = None) -> Label:
     if not isinstance(value, str):
         return value
     # Two Chinese characters are a word already, and have no case to confuse.
-    word = sum(map(str.isalpha, value)) >= 3
+    word = sum(map(str.isalpha, value)) >= 3 or value.casefold() in _SHORT_WORDS
     value = cells.plain_text(value)
     return value.casefold() if case == "fold" or (word and case is None) else value
 
@@ -46,9 +47,15 @@ class Spellings:
         source: str,
         case: LetterCase | None,
         renames: Mapping[str, str] | None = None,
+        missing: Sequence[str] = (),
     ) -> None:
         self.column, self.source, self.case = column, source, case
-        self.renames = {key_of(old, case): new for old, new in (renames or {}).items()}
+        self.renames, self.missing = renames or {}, missing
+        self.loose = {key_of(old, case): old for old in self.renames}
+        self.renamed: set[str] = set()
+        # Each number's spellings, and the words that were taken for gaps.
+        self.figures: dict[Label, set[str]] = {}
+        self.gap_words: set[str] = set()
         self.codes: dict[Label, int] = {}
         self.seen: list[Counter[Label]] = []
 
@@ -59,33 +66,63 @@ class Spellings:
             return Message("The list of files")
         return Message("Column {name!r} of {source}", name=self.column, source=self.source)
 
-    def encode(self, column: pl.Series, decimal_comma: bool = False) -> Array:
+    def encode(self, column: pl.Series) -> Array:
         """Each cell's code; -1 for a gap."""
-        if column.dtype.is_nested():
+        if not cells.is_plain(column):
             raise InputError(
                 "{place} holds lists or records, not values.", "Leave it out.", place=self.place
             )
         tally = column.alias("value").value_counts().sort("value")
         if tally.height > 2 * MAX_CLASSES:
             raise self.unlike_labels(tally["value"].head(3).to_list(), tally.height)
-        texts = cells.words(tally["value"])
-        if decimal_comma:
-            texts = texts.str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}")
+        texts = cells.words(tally["value"], self.missing)
+        if column.dtype == pl.String:
+            gaps = tally["value"].filter(texts.is_null()).str.strip_chars()
+            self.gap_words.update(filter(str.isalpha, gaps.drop_nulls()))
+            for text in texts.drop_nulls():
+                if not isinstance(value := _value(self._renamed(text)), str):
+                    self.figures.setdefault(value, set()).add(self._renamed(text))
         codes = [
             -1 if text is None else self.add(text, n)
             for text, n in zip(texts, tally["count"], strict=True)
         ]
-        return column.replace_strict(
-            tally["value"], codes, default=-1, return_dtype=pl.Int32
-        ).to_numpy()
+        return (
+            column.alias("")
+            .replace_strict(tally["value"], codes, default=-1, return_dtype=pl.Int32)
+            .to_numpy()
+        )
 
     def add(self, text: str, count: int) -> int:
         """The code of one spelling that occurs `count` times."""
-        text = self.renames.get(key_of(text, self.case), text)
+        text = self._renamed(text)
         return self._count(key_of(text, self.case), Counter({_value(text): count}))
+
+    def _renamed(self, text: str) -> str:
+        key = key_of(text, self.case)
+        # 1.1 and 1.10 can be told apart only by their exact spelling.
+        old = text if text in self.renames or isinstance(key, float) else self.loose.get(key)
+        if old is None or old not in self.renames:
+            return text
+        self.renamed.add(old)
+        return self.renames[old]
+
+    def refuse_idle_renames(self) -> None:
+        """Stop at a key of `map` that matches nothing, while a label is left that it could mean."""
+        targets = {key_of(new, self.case) for new in self.renames.values()}
+        idle = [old for old in self.renames if old not in self.renamed]
+        if idle and not targets.issuperset(self.codes):
+            raise InputError(
+                "{place} has no label {idle}, which `map` names.",
+                "Its labels are {labels}.",
+                place=self.place,
+                idle=listed(idle),
+                labels=listed(self.names()),
+                hint=suggestion(idle[0], self.names()),
+            )
 
     def absorb(self, other: "Spellings") -> list[int]:
         """Count what `other` has seen; return its codes as this one's."""
+        self.renamed |= other.renamed
         return [self._count(key, seen) for key, seen in zip(other.codes, other.seen, strict=True)]
 
     def _count(self, key: Label, spellings: Counter[Label]) -> int:
@@ -147,12 +184,22 @@ class Spellings:
             )
 
     def notices(self) -> list[Message]:
-        """Say which spellings were merged."""
-        return [
-            Message("Read {spellings} as {name}.", spellings=listed(seen), name=repr(name))
-            for name, seen in zip(self.names(), self.seen, strict=True)
-            if len(seen) > 1
-        ][:5]
+        """Say which spellings were merged, and which words were taken for gaps."""
+        merged = [*zip(self.names(), self.seen, strict=True), *self.figures.items()]
+        notes = [
+            Message(
+                "Read {spellings} as {name}.", spellings=listed(sorted(map(str, s))), name=repr(n)
+            )
+            for n, s in merged
+            if len(s) > 1
+        ]
+        gaps = Message(
+            "{place}: read {words} as missing.",
+            "If that is a value, give `missing` an empty text.",
+            place=self.place,
+            words=listed(sorted(self.gap_words)),
+        )
+        return notes[:5] + [gaps] * bool(self.gap_words and not self.missing)
 
 
 def matcher(known: tuple[Label, ...], case: LetterCase | None) -> Mapping[Label, int]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from minrisk.io.tables import cells
+from minrisk.io.tables.notation import Notation
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array
 
@@ -18,7 +19,8 @@ class FileOptions:
 
     `sheet` names a worksheet, or the arrays of a MAT file or pasted text. `header` is detected
     if None. `one_feature` lets a wrapped list of numbers be one column, and `keep_text` leaves
-    numbers as they were written.
+    numbers as they were written. With `every_row`, a line under the header that has a row's
+    cells is a row, even if it starts like a comment.
     """
 
     sheet: str | int | None = None
@@ -27,6 +29,7 @@ class FileOptions:
     one_feature: bool = False
     keep_text: bool = False
     encoding: str | None = None
+    every_row: bool = False
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,7 @@ class FileTable:
 
     If the file has no header, `named` is false and the columns are x1, x2, ... `lines` has each
     row's line number. `label` is the column that the file's own layout marks as the class.
+    If types are `declared`, as in Parquet, a column of text is not one of numbers.
     """
 
     frame: pl.DataFrame
@@ -44,6 +48,7 @@ class FileTable:
     decimal_comma: bool = False
     label: str | None = None
     notes: tuple[Message, ...] = ()
+    declared: bool = False
 
     @classmethod
     def of(cls, values: Array, names: Sequence[str], source: str) -> "FileTable":
@@ -57,6 +62,10 @@ class FileTable:
 
     def __len__(self) -> int:
         return self.frame.height
+
+    def __getitem__(self, name: str) -> pl.Series:
+        # Nameless, as Polars takes a name such as ^a$ for a pattern.
+        return self.frame.get_column(name).alias("")
 
     def filter(self, rows: pl.Series) -> "FileTable":
         """The marked rows."""
@@ -108,35 +117,18 @@ class FileTable:
 
     def numbers(self, name: str, *, infinite: bool = False) -> pl.Series:
         """A column as Float64. A typo, or unless allowed an infinity, is refused with its line."""
-        values, bad = cells.numbers(self.frame[name], self.decimal_comma)
-        if (all_read := bad.is_empty()) and not infinite:
-            bad = values.is_infinite().arg_true()
-        if not bad.is_empty():
-            cell = str(self.frame[name][bad[0]])
-            problem = Message("which is infinite") if all_read else Message("which is not a number")
-            if cells.is_number(cell) and "," in cell:
-                problem = Message("whose comma could mark decimals or thousands")
-            raise InputError(
-                "{source}, line {line}, column {name!r} holds {cell!r}, {problem}.",
-                "Correct it, or leave the cell empty if the value is missing.",
-                source=self.source,
-                line=self.lines[bad[0]],
-                name=name,
-                cell=cell[:60],
-                problem=problem,
-            )
-        return values
+        return Notation().numbers(self, name, infinite).alias(name)
 
     def typed(self) -> pl.DataFrame:
         """The frame with numbers as numbers, text cleaned, and gaps as null."""
-        return pl.DataFrame([self._typed(column) for column in self.frame.iter_columns()])
+        return pl.DataFrame([self._typed(name).alias(name) for name in self.columns])
 
-    def _typed(self, column: pl.Series) -> pl.Series:
-        if column.dtype != pl.String and not column.dtype.is_float():
+    def _typed(self, name: str) -> pl.Series:
+        if (column := self[name]).dtype != pl.String and not column.dtype.is_float():
             return column
-        if not cells.holds_numbers(column):
+        if not cells.holds_numbers(column, declared=self.declared):
             return cells.words(column)
-        return narrowed(self.numbers(column.name).fill_nan(None))
+        return narrowed(Notation().numbers(self, name).fill_nan(None))
 
 
 def narrowed(values: pl.Series) -> pl.Series:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
 import polars as pl
 
 from minrisk.io.tables.arrays import arrays_table
-from minrisk.io.tables.cells import MISSING, is_number
+from minrisk.io.tables.cells import MISSING, decimal_marks, has_commas, is_number
 from minrisk.io.tables.chunks import chunks
-from minrisk.io.tables.dialect import Dialect, find_dialect, uses_decimal_comma
+from minrisk.io.tables.dialect import Dialect, find_dialect
 from minrisk.io.tables.layout import Layout, Row, filled, find_layout
 from minrisk.io.tables.pasted import pasted_arrays
 from minrisk.io.tables.table import FileOptions, FileTable, numbered
@@ -23,7 +24,7 @@ _BLANK = r"^[\s,;，；|\x1a\"\p{Cf}]*$"
 
 def read_text(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """The rows of a text file, a chunk at a time."""
-    pieces = chunks(stream, source)
+    pieces = chunks(stream, source, reading.encoding)
     first = next(pieces, b"")
     head = _decoded(first[: first.find(b"\n", 2**18) + 1 or None])
     if arrays := pasted_arrays(head, source, reading, lambda: _decoded(first + b"".join(pieces))):
@@ -37,10 +38,10 @@ def read_text(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[F
         )
     form, line = _Form.of(head, source, reading), 1
     for chunk in chain([first], pieces):
-        if line < form.layout.first_line:
-            chunk, line = _after(chunk, form.layout.first_line - 1), form.layout.first_line
+        if line < form.first_line:
+            chunk, line = _after(chunk, form.first_line - 1), form.first_line
         table, count = form.parse(chunk, line)
-        line += count
+        form, line = form.after(table), line + count
         if len(table):
             yield table
 
@@ -56,24 +57,26 @@ def _after(chunk: bytes, lines: int) -> bytes:
     return chunk[at:]
 
 
-def _records(text: str, dialect: Dialect, first: int) -> pl.DataFrame:
-    """The records that are not blank, with their line numbers and cells."""
+def _records(text: str, dialect: Dialect, first: int, blanks: bool = False) -> pl.DataFrame:
+    """The records, if wanted even `blanks`, with their line numbers and cells."""
     frame = dialect.records(text).to_frame("text")
     spanned = pl.col("text").str.count_matches("\n", literal=True) + 1
     frame = frame.with_columns(line=(spanned.cum_sum() - spanned + first).cast(pl.UInt32))
-    frame = frame.filter(~pl.col("text").str.contains(_BLANK))
+    frame = frame if blanks else frame.filter(~pl.col("text").str.contains(_BLANK))
     return frame.with_columns(cells=dialect.split(frame["text"]))
 
 
 @dataclass(frozen=True)
 class _Form:
-    """All that the first lines tell about a file."""
+    """All that the first lines tell about a file. `typed` columns go straight into numbers."""
 
     source: str
     dialect: Dialect
     layout: Layout
     decimal_comma: bool
-    keep_text: bool
+    typed: list[bool]
+    first_line: int
+    every_row: bool
 
     @classmethod
     def of(cls, head: str, source: str, reading: FileOptions) -> "_Form":
@@ -87,9 +90,28 @@ class _Form:
         if not (layout.named or dialect.spaced or reading.header is False):
             line = layout.first_line - 1
             if names := _commented_names(dict(every).get(line, [""]), len(layout.names)):
-                layout = find_layout([(line, names), *rows], source, True)
-        cells = [cell for line, row in rows if line >= layout.first_line for cell in row[:40]]
-        return cls(source, dialect, layout, uses_decimal_comma(cells, dialect), reading.keep_text)
+                rows.insert(0, (line, names))
+                layout = find_layout(rows, source, True)
+        body = [row for line, row in rows if line >= layout.first_line]
+        # The points in one column mean something else if another has decimal commas.
+        commas = [cell for row in body for cell in row[:200] if "," in cell and is_number(cell)]
+        typed = [
+            number and not (reading.keep_text or commas or _may_be_codes(body, j))
+            for j, number in enumerate(layout.numeric)
+        ]
+        first = layout.first_line
+        if reading.every_row and layout.named:
+            first = 1 + max((line for line, _ in rows if line < first), default=first - 1)
+        shown, doubtful = decimal_marks(pl.Series(commas, dtype=pl.String))
+        decimal_comma = "." not in shown and bool(shown or (len(doubtful) and ";" in dialect.marks))
+        return cls(source, dialect, layout, decimal_comma, typed, first, reading.every_row)
+
+    def after(self, table: FileTable) -> "_Form":
+        """Once a number has had a comma, those that follow are left as they are written."""
+        names = (name for name, typed in zip(self.layout.names, self.typed, strict=True) if typed)
+        if any(has_commas(table[name]) for name in names if name):
+            return replace(self, typed=[False] * len(self.typed))
+        return self
 
     def parse(self, chunk: bytes, line: int) -> tuple[FileTable, int]:
         """The rows of a chunk that starts at `line`, and its number of lines."""
@@ -118,16 +140,20 @@ class _Form:
     def _clean(self, chunk: bytes) -> pl.DataFrame | None:
         """Polars' own reader, if every line is a complete row that it can read as it stands."""
         mark = self.dialect.marks or " "
-        if len(mark) > 1 or self.decimal_comma or chunk[:1] in b"\r\n":
+        if len(mark) > 1 or chunk[:1] in b"\r\n":
             return None
-        typed = [number and not self.keep_text for number in self.layout.numeric]
+        typed = self.typed
         schema = {str(j): pl.Float64 if number else pl.String for j, number in enumerate(typed)}
         # Looking for gaps slows the reader, so it is done only where there may be some.
         gaps = list(MISSING) if any(typed) and (b"?" in chunk or b"N" in chunk) else None
+        read = partial(pl.read_csv, chunk, has_header=False, separator=mark, schema=schema)
         try:
-            frame = pl.read_csv(
-                chunk, has_header=False, separator=mark, schema=schema, null_values=gaps
-            )
+            frame = read(null_values=gaps)
+            # Among words, NA can be a value.
+            texts = [j for j, number in enumerate(typed) if not number and frame[:, j].has_nulls()]
+            if gaps and texts:
+                written = read(schema=dict.fromkeys(schema, pl.String))
+                frame = frame.with_columns(written[:, j] for j in texts)
         except pl.exceptions.PolarsError:
             return None
         return frame if self._has_whole_rows(frame, chunk, mark) else None
@@ -150,12 +176,14 @@ class _Form:
 
     def _untidy(self, text: str, line: int) -> tuple[pl.DataFrame, pl.Series]:
         width = len(self.layout.names)
-        records = _records(text, self.dialect, line)
+        lone = self.every_row and self.layout.named and width == 1
+        records = _records(text, self.dialect, line, blanks=lone and bool(text))
         cells = pl.col("cells")
         fits = (cells.list.len() >= width) & (cells.list.slice(width).list.join("") == "")
-        remark = pl.col("text").str.contains(_COMMENT) & (
-            ~fits | pl.col("text").str.contains(r"^\s*[#%/]+\s")
-        )
+        spaced = pl.col("text").str.contains(r"^\s*[#%/]+\s")
+        # A lone cell always fits, so only its column's kind tells it from a remark.
+        rows_first = self.every_row and (width > 1 or not self.layout.numeric[0])
+        remark = pl.col("text").str.contains(_COMMENT) & (~fits | (spaced & (not rows_first)))
         records = records.filter(~remark)
         for row in records.filter(~fits).head(1).iter_rows(named=True):
             raise InputError(
@@ -170,6 +198,12 @@ class _Form:
             )
         columns = (cells.list.get(j).replace("", None).alias(str(j)) for j in range(width))
         return records.select(columns), records["line"]
+
+
+def _may_be_codes(rows: list[list[str]], j: int) -> bool:
+    """Whether a column repeats a few values with points, where 1.1 and 1.10 could differ."""
+    seen = {row[j] for row in rows if j < len(row)}
+    return len(seen) <= max(12, len(rows) // 8) and any("." in cell for cell in seen)
 
 
 def _first_rows(head: str, source: str) -> tuple[Dialect, list[Row]]:
