@@ -11,7 +11,7 @@ from xlsxwriter import Workbook
 
 from minrisk import InputError
 from minrisk.io import read_loss, read_table
-from minrisk.io.tables import binary
+from minrisk.io.tables import binary, guards
 from minrisk.io.tables.reader import MemoryFile
 
 X = np.random.default_rng(0).normal(size=(12, 3))
@@ -38,7 +38,9 @@ def test_xlsx_keeps_digits_and_line_numbers(tmp_path):
 def test_choice_of_sheet(tmp_path):
     notes = [["Made in May"], ["Ask Li"]]
     path = workbook(tmp_path / "a.xlsx", empty=[], notes=notes, a=[["h"], [1]], b=[["h"], [2]])
-    assert [read_table(path, sheet=s).frame.item() for s in (None, "b", 4)] == [1, 2, 2]
+    assert [read_table(path, sheet=s).frame.item() for s in ("a", "b", 4)] == [1, 2, 2]
+    with pytest.raises(InputError, match="any of the sheets 'a', 'b'"):
+        read_table(path)
     with pytest.raises(InputError, match="no sheet 'c'"):
         read_table(path, sheet="c")
     with pytest.raises(InputError, match="is empty"):
@@ -58,7 +60,7 @@ def test_ods(tmp_path):
 
 @pytest.mark.parametrize("limit", ["MAX_UNPACKED_BYTES", "MAX_CELLS"])
 def test_workbook_limits(limit, tmp_path, monkeypatch):
-    monkeypatch.setattr(binary, limit, 3)
+    monkeypatch.setattr(guards, limit, 3)
     path = workbook(tmp_path / "a.xlsx", s=[["h", "c"], [1, "a"]])
     assert run("fit", path).refused("limit", "CSV")
 

@@ -1,8 +1,9 @@
-"""Named arrays, from a MAT file or pasted code, arranged as one table."""
+"""Named arrays, from a file or pasted code, arranged as one table."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -15,12 +16,42 @@ from minrisk.numerics import Array
 _LABEL = "class"
 _CLASS_NAME = re.compile(r"(w|ω|omega|c|class)_?\d+", re.IGNORECASE)
 # These name a part of the data, never a class.
-_PART_NAME = re.compile(r"test|label|target|^y$", re.IGNORECASE)
+_PART_NAME = re.compile(r"train|test|label|target|^y$", re.IGNORECASE)
 
 
-def arrays_table(arrays: Mapping[str, Array], source: str, reading: FileOptions) -> FileTable:
-    """Arrange 2-D arrays: as a matrix and its labels, one per coordinate, or one per class."""
-    arrays = _chosen(arrays, source, reading.sheet)
+def unreadable(name: str, source: str) -> InputError:
+    """Stands for an array that cannot be read, and is raised unless others are chosen."""
+    return InputError(
+        "{source}: the array {name} is not a plain vector or matrix, so it cannot be read.",
+        "Write out its values, or name the arrays to use with `sheet`.",
+        source=source,
+        name=name,
+    )
+
+
+def arrays_table(
+    arrays: Mapping[str, Array | InputError], source: str, reading: FileOptions
+) -> FileTable:
+    """The table of the 2-D arrays that `sheet` names, or else of all that can be data."""
+    if reading.sheet is not None:
+        groups = re.split("[;；]", str(reading.sheet).strip(";； "))
+        chosen = [_chosen(arrays, source, group) for group in groups]
+        if len(chosen) > 1:
+            return _by_group(chosen, source, reading)
+        return _arranged(chosen[0], source, reading)
+    data = _data(arrays, source)
+    _check_one_reading(data, source)
+    table = _arranged(data, source, reading)
+    if unused := [name for name in arrays if name not in data]:
+        note = Message("Did not use the variables {names}.", names=listed(unused))
+        return replace(table, notes=(*table.notes, note))
+    return table
+
+
+def _arranged(arrays: Mapping[str, Array], source: str, reading: FileOptions) -> FileTable:
+    """Arrange arrays: as a matrix and its labels, one per coordinate, or one per class."""
+    if len({name.rpartition(".")[0] for name in arrays}) == 1:
+        arrays = {name.rpartition(".")[2]: a for name, a in arrays.items()}
     if len(arrays) == 1:
         return _lone(arrays, source, reading)
     if grid := _coordinates_by_class(arrays):
@@ -32,52 +63,100 @@ def arrays_table(arrays: Mapping[str, Array], source: str, reading: FileOptions)
         return table
     if classes := _classes(arrays, reading):
         return _by_class(classes, source)
+    raise _no_table(arrays, source)
+
+
+def _no_table(arrays: Mapping[str, Array], source: str) -> InputError:
     shapes = ", ".join(f"{name} ({a.shape[0]} x {a.shape[1]})" for name, a in arrays.items())
-    raise InputError(
+    return InputError(
         "{source} holds {shapes}, which do not form one table.",
-        "Name the samples and their labels, or one array per class, as in `sheet=X,y`.",
+        "Name one matrix or struct, the samples and their labels, or one array per class, as in "
+        "`sheet=X,y`.",
         source=source,
         shapes=shapes,
     )
 
 
-def _chosen(arrays: Mapping[str, Array], source: str, names: str | int | None) -> dict[str, Array]:
-    if names is None:
-        # Single numbers beside the data are settings, such as priors.
-        chosen = {name: a for name, a in arrays.items() if a.size > 1} or dict(arrays)
-    else:
-        chosen = {}
-        for name in map(str.strip, str(names).split(",")):
-            if name not in arrays:
-                raise InputError(
-                    "{source} has no array {name!r}, only {arrays}.",
-                    "Name one of those with `sheet`.",
-                    hint=suggestion(name, arrays),
-                    source=source,
-                    name=name,
-                    arrays=listed(arrays),
-                )
-            chosen[name] = arrays[name]
-    if not chosen:
+def _data(arrays: Mapping[str, Array | InputError], source: str) -> dict[str, Array]:
+    """The arrays that hold data. Single values beside them are settings, such as priors."""
+    readable = {}
+    for name, a in arrays.items():
+        if isinstance(a, InputError):
+            raise a
+        if a.size:
+            readable[name] = a
+    if not readable:
         raise InputError(
             "{source} holds no matrix of numbers.", "Save the data as plain arrays.", source=source
         )
+    return {name: a for name, a in readable.items() if a.size > 1} or readable
+
+
+def _chosen(arrays: Mapping[str, Array | InputError], source: str, names: str) -> dict[str, Array]:
+    """The arrays in a list of names. A struct stands for its fields, which need no prefix."""
+    chosen: dict[str, Array] = {}
+    for name in map(str.strip, re.split("[,，]", names)):
+        found = {key: a for key, a in arrays.items() if f"{key}.".startswith(f"{name}.")}
+        found = found or {key: a for key, a in arrays.items() if key.endswith(f".{name}")}
+        if not found:
+            raise InputError(
+                "{source} has no array {name!r}, only {arrays}.",
+                "Name one of those with `sheet`.",
+                hint=suggestion(name, arrays),
+                source=source,
+                name=name,
+                arrays=listed(arrays),
+            )
+        chosen |= _data(found, source)
     return chosen
+
+
+def _check_one_reading(arrays: Mapping[str, Array], source: str) -> None:
+    """Ask about x1, x2, ..., x6, which could be the coordinates of several classes."""
+    names, half = list(arrays), len(arrays) // 2
+    alike = len({(name.rstrip("0123456789"), a.size) for name, a in arrays.items()}) == 1
+    known = _CLASS_NAME.fullmatch(names[0]) or any(_is_labels(a.ravel()) for a in arrays.values())
+    if alike and half > 1 and not known:
+        raise InputError(
+            "The arrays {names} in {source} do not say which are features and which are classes.",
+            "Put commas between features and semicolons between classes, as in `sheet={example}`.",
+            source=source,
+            names=listed(names),
+            example=f"{','.join(names[:half])};{','.join(names[half : 2 * half])}",
+        )
+
+
+def _by_group(groups: list[dict[str, Array]], source: str, reading: FileOptions) -> FileTable:
+    """Each group is a class: one array of its samples, or one for each feature."""
+    every = {name: a for group in groups for name, a in group.items()}
+    if len(set(map(len, groups))) > 1 or any(len({a.size for a in g.values()}) > 1 for g in groups):
+        raise _no_table(every, source)
+    if len(groups[0]) > 1:
+        stacked = (np.column_stack([a.ravel() for a in group.values()]) for group in groups)
+        return _by_class({str(k + 1): a for k, a in enumerate(stacked)}, source)
+    if classes := _classes(every, reading):
+        return _by_class(classes, source)
+    raise _no_table(every, source)
+
+
+def _is_whole(values: Array) -> bool:
+    return values.dtype.kind == "U" or bool((values == values.round()).all())
+
+
+def _is_labels(values: Array) -> bool:
+    return len(np.unique(values)) <= len(values) // 2 and _is_whole(values)
 
 
 def _in_columns(a: Array, reading: FileOptions) -> bool:
     """Whether a matrix has one sample per column."""
     if reading.transpose is not None:
         return reading.transpose
-    labelled = any(
-        len(np.unique(a[:, j])) <= len(a) // 2 and (a[:, j] % 1 == 0).all() for j in (0, -1)
-    )
-    return a.shape[1] > 2 * len(a) and not labelled
+    return a.shape[1] > 2 * len(a) and not (_is_labels(a[:, 0]) or _is_labels(a[:, -1]))
 
 
 def _lone(arrays: Mapping[str, Array], source: str, reading: FileOptions) -> FileTable:
     [(name, a)] = arrays.items()
-    ends_in_labels = 1 not in a.shape and (a[:, -1] % 1 == 0).all()
+    ends_in_labels = 1 not in a.shape and _is_whole(a[:, -1])
     if reading.one_feature and not ends_in_labels:
         a = a.reshape(-1, 1)
     elif _in_columns(a, reading):
@@ -119,9 +198,18 @@ def _with_labels(
     return _table(a, y, source, note)
 
 
+def _is_part(name: str, a: Array) -> bool:
+    """Whether an array is a part of the data, such as a test set with labels of its own."""
+    if _CLASS_NAME.fullmatch(name):
+        return False
+    edges = () if 1 in a.shape else (a[:, 0], a[:, -1], a[0], a[-1])
+    labelled = any(_is_labels(e) and 1 < len(np.unique(e)) <= len(e) ** 0.5 for e in edges)
+    return labelled or bool(_PART_NAME.search(name))
+
+
 def _classes(arrays: Mapping[str, Array], reading: FileOptions) -> dict[str, Array]:
     """Each array as the rows of one class, if they can be that."""
-    if reading.sheet is None and any(map(_PART_NAME.search, arrays)):
+    if reading.sheet is None and any(_is_part(name, a) for name, a in arrays.items()):
         return {}
     flat = [1 in a.shape for a in arrays.values()]
     if any(flat):

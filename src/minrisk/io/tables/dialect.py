@@ -11,6 +11,7 @@ from minrisk.io.tables.layout import common_width
 from minrisk.messages import InputError
 
 _QUOTED = r'"(?:[^"]|"")*"'
+_SINGLE_QUOTED = r"^\s*'([^']+)'$"
 _ANY = ",;，；、"
 _GLUED = re.compile(r"[-+.\de]*\d([\s,;]+[-+.\de]*\d)*[\s,;]*", re.IGNORECASE)
 
@@ -103,6 +104,16 @@ def find_dialect(text: str, source: str) -> Dialect:
     return best
 
 
+def unquoted(frame: pl.DataFrame) -> pl.DataFrame:
+    """Names and cells without the single quotes that MATLAB, Python and Weka put around text."""
+    texts = (column for column in frame.iter_columns() if column.dtype == pl.String)
+    quoted = [column for column in texts if column.str.ends_with("'").any()]
+    if quoted:
+        frame = frame.with_columns(column.str.replace(_SINGLE_QUOTED, "$1") for column in quoted)
+    names = {name: re.sub(_SINGLE_QUOTED, r"\1", name) for name in frame.columns}
+    return frame.rename(names) if len(set(names.values())) == frame.width else frame
+
+
 def _is_clean(cells: Sequence[str], dialect: Dialect) -> bool:
     """Whether no cell is several numbers, or still holds a separator at its end."""
     for written in cells[:40]:
@@ -112,13 +123,3 @@ def _is_clean(cells: Sequence[str], dialect: Dialect) -> bool:
             if not is_number(cell, dialect.commas_in_numbers or quoted):
                 return False
     return True
-
-
-def uses_decimal_comma(cells: Sequence[str], dialect: Dialect) -> bool:
-    """Whether the numbers among `cells` show that their comma is a decimal mark."""
-    numbers = [plain_text(cell) for cell in cells if re.search("[,，]", cell) and is_number(cell)]
-    if any(re.search(r",.*[.,]", cell) for cell in numbers):
-        return False
-    dotted = any(re.fullmatch(r"[-+]?(0\.\d+|\d+\.(\d{1,2}|\d{4,}))", cell) for cell in cells)
-    unlike_thousands = any(not re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", cell) for cell in numbers)
-    return bool(numbers) and not dotted and (unlike_thousands or ";" in dialect.marks)

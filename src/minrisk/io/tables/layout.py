@@ -68,6 +68,8 @@ def find_layout(
     check_width(width, source)
     body = {i: cells[:width] for i, (_, cells) in enumerate(rows) if fits[i]}
     columns = [_Column(cells) for cells in zip(*body.values(), strict=True)]
+    if len(rows) > 2 and _numbers_the_columns(rows[0][1]) and not _is_data(rows[1][1], columns):
+        rows, body = rows[1:], {i - 1: cells for i, cells in body.items() if i}
     names_at, start = _header_and_start(rows, body, columns, header)
     if start >= len(rows):
         raise InputError(
@@ -82,8 +84,10 @@ def find_layout(
     used = [bool(name.strip()) for name in names] if names else [False] * width
     for cells in (cells for i, cells in body.items() if i >= start):
         used = [before or bool(cell.strip()) for before, cell in zip(used, cells, strict=True)]
-    titles = start - bool(names)
+    titles = start - bool(names) if names_at is None else names_at
     notes = (Message("Skipped {n} title line(s).", n=titles),) if titles else ()
+    if names_at is not None and start > names_at + 1:
+        notes += (Message("Skipped the units in line {line}.", line=rows[start - 1][0]),)
     numeric = [column.numeric and not column.coded for column in columns]
     return Layout(_names(names, used, source), bool(names), rows[start][0], numeric, notes)
 
@@ -101,9 +105,25 @@ def _header_and_start(
         return (start, start + 1) if header and start in body else (None, start)
     if header is False:
         return None, above[-1]
+    under = above[-1]
+    if under - 1 in above and _is_units(body[under], body[under - 1], columns):
+        return under - 1, under + 1
     # Of two full lines the first is a title, unless the second has gaps or a recurring value.
     at = max(above, key=lambda i: (_count_names(body[i], columns), i))
     return at, at + 1
+
+
+def _numbers_the_columns(cells: list[str]) -> bool:
+    return len(cells) > 1 and cells == [str(j + 1) for j in range(len(cells))]
+
+
+def _is_units(cells: list[str], names: list[str], columns: list[_Column]) -> bool:
+    """Whether a row under full `names` has its words in brackets, or over the numbers alone."""
+    words = {j: word for j, cell in enumerate(cells) if (word := plain_text(cell).strip(" -/"))}
+    if not all(names) or any(word in MISSING or word[0].isdigit() for word in words.values()):
+        return False
+    bare = [j for j, word in words.items() if not re.fullmatch(r"[(\[].*[)\]]", word)]
+    return not bare or (len(words) < len(cells) and all(columns[j].numeric for j in bare))
 
 
 def _count_names(cells: list[str], columns: list[_Column]) -> int:
@@ -159,20 +179,20 @@ def _short_header(
     size = filled(cells)
     if size == width - 1 and [cells[0] for cells in body[:3]] == ["1", "2", "3"] and size > 1:
         return ["", *cells[:size]]  # R writes no name over its row names.
-    if (
-        size > 1
-        and not spaced
-        and not any(cell.startswith(" ") or is_number(cell) for cell in cells)
-    ):
-        raise InputError(
-            "{source}, line {line} has {size} names, but the rows have {width} cells.",
-            "Give each column a name, or put # before the line if it is a title.",
-            source=source,
-            line=line,
-            size=size,
-            width=width,
-        )
-    return None
+    if spaced or size < 2 or any(cell.startswith(" ") or is_number(cell) for cell in cells):
+        return None
+    first, *rest = map(_Column, zip(*body, strict=True))
+    if size == width - 1 and not first.numeric and all(column.numeric for column in rest):
+        # The names are those of the numbers. Words that recur are labels, and others row names.
+        return [LABEL_NAMES[0] if len(first.seen) < len(body) else "", *cells[:size]]
+    raise InputError(
+        "{source}, line {line} has {size} names, but the rows have {width} cells.",
+        "Give each column a name, or put # before the line if it is a title.",
+        source=source,
+        line=line,
+        size=size,
+        width=width,
+    )
 
 
 def _names(header: list[str] | None, used: list[bool], source: str) -> list[str | None]:

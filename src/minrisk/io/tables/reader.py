@@ -1,6 +1,7 @@
 """The one way from a file to a table. The content decides the format, not the extension."""
 
 import io
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -13,17 +14,33 @@ import polars as pl
 
 from minrisk.files import PathLike, opened
 from minrisk.io.tables import chunks
-from minrisk.io.tables.binary import read_mat, read_parquet, read_workbook
+from minrisk.io.tables.array_files import read_mat, read_mat_73, read_npy, read_npz
+from minrisk.io.tables.binary import read_parquet
+from minrisk.io.tables.declared import read_arff, read_libsvm, read_spss, read_stata
+from minrisk.io.tables.dialect import unquoted
 from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.io.tables.text import read_text
+from minrisk.io.tables.workbook import read_workbook
 from minrisk.messages import Message
 
-_SIGNATURES = {
-    b"PK\x03\x04": read_workbook,
-    b"\xd0\xcf\x11\xe0": read_workbook,
-    b"PAR1\x15": read_parquet,
-    b"MATLAB 5.0 MAT": read_mat,
-    b"MATLAB 7.3 MAT": read_mat,
+_HEAD_BYTES = 2**16
+# How each format begins; the first that matches is taken.
+_BINARY = {
+    rb"PK\x03\x04.{26}[^\0]{1,200}?\.npy": read_npz,
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": read_workbook,
+    rb"PAR1\x15": read_parquet,
+    rb"\x93NUMPY": read_npy,
+    rb"MATLAB 7\.3 MAT": read_mat_73,
+    rb"MATLAB 5\.0 MAT": read_mat,
+    # Version 4 has no mark, only five integers and a name.
+    rb"(.\0\0\0.{8}[\0\x01]\0{3}.\0{3}|\0\0[\x03\x04].{9}\0{3}[\0\x01]\0{3}.)[A-Za-z]": read_mat,
+    rb"\$FL[23]@": read_spss,
+    rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": read_stata,
+}
+_INDEX_AND_VALUE = r"[ \t]+(qid|0|[1-9]\d*):[-+.\deE]+"
+_TEXT = {
+    r"(?i)(\s|%.*\n)*+@relation\s": read_arff,
+    rf"(\s|#.*\n|[-+]?\d+ *\r?\n)*+[-+]?[\d.]+({_INDEX_AND_VALUE})+[ \t]*([#\r\n]|$)": read_libsvm,
 }
 
 
@@ -79,9 +96,9 @@ def read_batches(source: TableSource, reading: FileOptions) -> Iterator[FileTabl
         yield source
         return
     with _stream(source) as stream:
-        start = stream.read(16)
+        start = stream.read(_HEAD_BYTES)
         stream.seek(0)
-        readers = (read for mark, read in _SIGNATURES.items() if start.startswith(mark))
+        readers = (read for mark, read in _BINARY.items() if re.match(mark, start, re.DOTALL))
         yield from next(readers, _read_encoded)(stream, name_of(source), reading)
 
 
@@ -90,8 +107,11 @@ def _read_encoded(stream: BinaryIO, source: str, reading: FileOptions) -> Iterat
     encoding = chunks.encoding_of(stream, source, reading.encoding)
     note = Message("Read the text as {encoding}.", encoding=encoding.upper())
     notes = () if encoding.startswith("utf-8") else (note,)
-    for table in read_text(stream, source, replace(reading, encoding=encoding)):
-        yield replace(table, notes=notes + table.notes)
+    start = stream.read(_HEAD_BYTES).decode(encoding, "ignore").removeprefix("\ufeff")
+    stream.seek(0)
+    read = next((read for mark, read in _TEXT.items() if re.match(mark, start)), read_text)
+    for table in read(stream, source, replace(reading, encoding=encoding)):
+        yield replace(table, frame=unquoted(table.frame), notes=notes + table.notes)
 
 
 def total_bytes(sources: Sequence[TableSource]) -> int:
@@ -112,7 +132,7 @@ def read_table(
     header: bool | None = None,
     transpose: bool | None = None,
 ) -> FileTable:
-    """Read text, a workbook, Parquet, a MAT file or pasted arrays.
+    """Read a table in any of the formats, which its content decides.
 
     Parameters
     ----------
