@@ -98,7 +98,6 @@ def test_single_number_and_no_rows():
         ({"weights": [1, 2]}, "each of the 8 rows"),
         ({"weights": [1] * 7 + [-1]}, "row 8 is negative"),
         ({"weights": [0] * 8}, "All weights are zero"),
-        ({"weights": [1 / 8] * 8}, "repeated rows"),
         ({"ddof": 2}, "ddof"),
         ({"shrinkage": 1.5}, "between 0 and 1"),
     ],

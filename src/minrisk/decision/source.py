@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.densities.base import Density, Scorer, lacks, scorer_for
+from minrisk.densities.categorical import refuse_uncounted
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.matrix import Schema
 from minrisk.messages import InputError, Message
@@ -135,6 +136,7 @@ def map_scores(
             rows = np.flatnonzero(~np.isfinite(scores).all(axis=0))
             if np.isinf(block[rows]).any():
                 schema.refuse_infinity(X)
+            refuse_uncounted(source.densities, block[rows], span.start + rows)
             slow = source.exact(block[rows]) if source.has_fast_path else scores[:, rows] - before
             scores[:, rows] = _settled(slow, source, log_priors, span.start + rows) + before
         if finish is None:

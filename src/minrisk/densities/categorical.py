@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from minrisk.densities.base import Density, Scorer, pick, scorer_for
+from minrisk.messages import InputError
 from minrisk.numerics import Array, frozen
 
 
@@ -81,6 +82,21 @@ class Categorical(Density, kind="categorical"):
     def __repr__(self) -> str:
         rest = f" and {self.numeric!r}" if self.numeric else ""
         return f"<{len(self.probabilities)} categorical feature(s){rest}>"
+
+
+def refuse_uncounted(densities: Sequence[Density], block: Array, rows: Array) -> None:
+    """Refuse a row of `block`, placed by `rows`, that zero counts rule out in every class."""
+    parts = [d for d in densities if isinstance(d, Categorical) and not d.silent_outside]
+    if not parts:
+        return
+    ruled_out = np.isneginf([part.categories_score(block) for part in parts]).all(axis=0)
+    for row in rows[ruled_out][:1]:
+        raise InputError(
+            "Row {row} has no posterior: every class has a count of 0 for one of its categories, "
+            "and `smoothing=0` makes that impossible.",
+            "Fit with `smoothing=1`, or any value above 0.",
+            row=row + 1,
+        )
 
 
 class _Split(Scorer):

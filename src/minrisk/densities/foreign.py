@@ -38,6 +38,8 @@ def as_density(distribution: Any, label: object, size: int | None = None) -> Den
             return Gaussian(distribution.mean, cov=distribution.cov)
         if getattr(getattr(distribution, "dist", None), "name", None) == "norm":
             return Gaussian(distribution.mean(), sd=distribution.std())
+        if type(distribution).__name__ in ("Normal", "StandardNormal"):
+            return Gaussian(distribution.mean(), sd=distribution.standard_deviation())
     return Foreign(distribution, size)
 
 
@@ -46,7 +48,9 @@ class Foreign(Density, kind="scipy"):
 
     def __init__(self, distribution: Any, size: int | None = None) -> None:
         self.distribution = distribution
-        self.discrete = not hasattr(distribution, "logpdf")
+        # SciPy's newer objects all have both logpdf and logpmf, and no public base class.
+        bases = [base.__name__ for base in type(distribution).__mro__]
+        self.discrete = not hasattr(distribution, "logpdf") or "DiscreteDistribution" in bases
         kind = type(distribution).__name__
         self._by_column = kind in ("gaussian_kde", "dirichlet_frozen")
         if kind in ("multinomial_frozen", "dirichlet_frozen"):
@@ -99,8 +103,12 @@ class Foreign(Density, kind="scipy"):
         low, high = self._quantile()([level / 2, 1 - level / 2])
         return (block[:, 0] < low) | (block[:, 0] > high)
 
+    def _method(self, older: str, newer: str) -> Any:
+        """A method under either of SciPy's names for it, or None."""
+        return getattr(self.distribution, older, None) or getattr(self.distribution, newer, None)
+
     def _quantile(self) -> Any:
-        return getattr(self.distribution, "ppf", None) or getattr(self.distribution, "icdf", None)
+        return self._method("ppf", "icdf")
 
     def sample(self, n: int, *, seed: int | np.random.Generator = 0) -> Array:
         if self._quantile() or not hasattr(self.distribution, "rvs"):
@@ -114,9 +122,10 @@ class Foreign(Density, kind="scipy"):
 
     def mass(self, edges: Array) -> Array:
         if hasattr(self.distribution, "cdf"):
-            below = self.distribution.cdf(edges)
-            above = self.distribution.sf(edges) if hasattr(self.distribution, "sf") else 1 - below
-            return mass_from_tails(below, above)
+            # Between whole numbers, the cdf of SciPy's newer objects slopes instead of stepping.
+            edges = np.floor(edges) if self.discrete else edges
+            below, tail = self.distribution.cdf(edges), self._method("sf", "ccdf")
+            return mass_from_tails(below, tail(edges) if tail else 1 - below)
         from scipy.integrate import quad
 
         cuts = np.union1d(edges, self.landmarks()[::10])

@@ -15,6 +15,19 @@ from minrisk.numerics.covariance import Covariance
 from minrisk.storage import Storable
 
 
+def column_units(unit: Any, d: int, name: str) -> Array:
+    """The setting `name` as one unit for each of `d` columns."""
+    unit = finite_array(unit, name)
+    if unit.shape not in {(), (1,), (d,)} or (unit < 0).any():
+        raise InputError(
+            "`{name}` must be above 0, and match the features.",
+            "Give one number, or one for each of {d} features.",
+            name=name,
+            d=d,
+        )
+    return np.broadcast_to(unit, d)
+
+
 class Points(Storable, kind="points"):
     """Weighted `rows`, with a `unit` for each column; a unit of 0 leaves the column out."""
 
@@ -27,15 +40,7 @@ class Points(Storable, kind="points"):
                 "Give an array of shape (n, d).",
             )
         n, d = self.rows.shape
-        unit = finite_array(unit, name)
-        if unit.shape not in {(), (1,), (d,)} or (unit < 0).any():
-            raise InputError(
-                "`{name}` must be above 0, and match the features.",
-                "Give one number, or one for each of {d} features.",
-                name=name,
-                d=d,
-            )
-        self.unit = np.broadcast_to(unit, d)
+        self.unit = column_units(unit, d, name)
         given = row_weights(weights, n)
         self.weights = np.ones(n) if given is None else given
         if not self.weights.all():

@@ -10,6 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.estimators.recoding import codes_of_names, recoded, recoded_loss
 from minrisk.inputs.labels import encode, find, label_array, sorted_labels
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.sample import Sample
@@ -17,6 +18,7 @@ from minrisk.messages import InputError, listed, warn
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import method_named
 from minrisk.methods.statistics import ClassStatistics
+from minrisk.methods.weights import are_counts, refuse_importance, weighed
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best
 
@@ -29,6 +31,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
     _statistics: ClassStatistics | None = None
     _schema: Schema | None = None
     _declared: tuple[Any, ...] = ()
+    _counted = True
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -40,6 +43,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
 
     def _new_learner(self) -> Learner:
         options = self.get_params(deep=False)
+        options.pop("categorical", None)
         priors, loss, name = (
             options.pop("priors"),
             options.pop("loss"),
@@ -47,11 +51,14 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         )
         return Learner(method_named(name, **options), priors, loss)
 
+    def _sample(self, X: Any, y: Any, weights: Any) -> Sample:
+        return Sample.of(X, _labels(y), weights, getattr(self, "categorical", None))
+
     def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Any:
         return learner.fit_statistics(statistics)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from these rows alone. Weights count as repeated rows.
+        """Learn from these rows alone. Whole weights are repeated rows; others are importance.
 
         Parameters
         ----------
@@ -63,7 +70,9 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         self
         """
         learner, X = self._new_learner(), _table(X)
-        sample, statistics = Sample.of(X, _labels(y), sample_weight), None
+        given, statistics = self._sample(X, y, sample_weight), None
+        sample, codes = weighed(given), codes_of_names(learner, given.classes)
+        learner = recoded(learner, codes)
         if learner.mergeable and not sample.schema.categories:
             statistics = learner.mergeable.statistics(sample).sketched(sample)
         self._fitted = (
@@ -71,16 +80,20 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         )
         warn(self._fitted.notices)
         self._learner, self._statistics, self._declared = learner, statistics, ()
+        self._codes, self._counted = codes, are_counts(given.weights)
         self.classes_ = label_array(sample.classes)
         self._remember_columns(X, sample.schema)
         return self
 
     def _mergeable(self) -> bool:
         if not (learner := self._new_learner()).mergeable:
-            raise AttributeError(
-                f"partial_fit does not work with the density {learner.method.name!r} and these "
-                "options, which need all rows at once. Use fit, or a plain 'qda', 'lda' or 'naive'."
+            error = InputError(
+                "partial_fit does not work with the density {name!r} and these options, which "
+                "need all rows at once.",
+                "Use fit, or a plain 'qda', 'lda' or 'naive'.",
+                name=learner.method.name,
             )
+            raise AttributeError(str(error))
         return True
 
     @available_if(_mergeable)  # type: ignore[untyped-decorator]
@@ -97,7 +110,8 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         if np.shape(sample_weight) == np.shape(y)[:1] and not np.any(sample_weight):
             self._declared = declared
             return self
-        sample = Sample.of(rows, _labels(y), sample_weight)
+        sample = self._sample(rows, y, sample_weight)
+        refuse_importance(sample.weights)
         if sample.schema.categories:
             raise InputError("partial_fit cannot merge columns of text.", "Use fit on all rows.")
         added = (
@@ -118,6 +132,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
                 strays=listed(strays),
             )
         self._learner, self._statistics, self._declared = learner, statistics, declared
+        self._codes = {}
         self._fitted, self.classes_ = None, label_array(declared or statistics.classes)
         if known is None:
             self._remember_columns(X, sample.schema)
@@ -133,6 +148,11 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
             raise InputError("The density or threshold changed between batches.", "Start a clone.")
         if self._statistics is None or self._statistics.gaps:
             raise InputError("partial_fit cannot add to a fit with text or NaN.", "Use fit again.")
+        if not self._counted:
+            raise InputError(
+                "partial_fit cannot add to a fit whose weights were not whole numbers.",
+                "Use fit again.",
+            )
 
     def _remember_columns(self, X: Any, schema: Schema) -> None:
         self._schema, self.n_features_in_ = schema, schema.size
@@ -172,7 +192,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """The action of least risk under `loss`, or without one the most probable class."""
-        return self._model.decide(self._rows(X), self.loss)
+        return self._model.decide(self._rows(X), recoded_loss(self.loss, self._codes))
 
     def predict_proba(self, X: Any) -> Array:
         """The posterior as (n, K), in the order of `classes_`, whatever the loss."""
@@ -189,7 +209,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         row. Two classes give one score, above 0 for `classes_[1]`. If the loss has other
         actions than the classes, there is a column for each of `loss.actions`.
         """
-        policy = self._model.policy(self.loss)
+        policy = self._model.policy(recoded_loss(self.loss, self._codes))
         if self.loss is None:
             scores = self.predict_log_proba(X).T
         else:

@@ -11,6 +11,7 @@ from minrisk.decision.loss import Loss, checked_loss
 from minrisk.decision.model import BayesModel
 from minrisk.estimators.adapter import Adapter
 from minrisk.inputs.labels import Priors, encode, find
+from minrisk.inputs.matrix import Categorical
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import Fisher, FisherMethod
@@ -24,7 +25,7 @@ class BayesClassifier(Adapter):
 
     Parameters
     ----------
-    density, priors, **options
+    density, priors, categorical, **options
         As in `minrisk.fit`.
     loss : Loss, optional
         With it, `predict` minimises risk instead of errors, and "auto" compares by it.
@@ -42,10 +43,11 @@ class BayesClassifier(Adapter):
         *,
         priors: Priors = None,
         loss: Loss | None = None,
+        categorical: Categorical = None,
         **options: Any,
     ) -> None:
         given = inspect.signature(BayesClassifier.__init__).bind(
-            self, density, priors=priors, loss=loss, **options
+            self, density, priors=priors, loss=loss, categorical=categorical, **options
         )
         given.apply_defaults()
         for name, value in list(given.arguments.items())[1:]:

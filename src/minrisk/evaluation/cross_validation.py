@@ -18,6 +18,7 @@ from minrisk.messages import InputError
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import split_masks, split_scores
 from minrisk.methods.registry import method_named
+from minrisk.methods.weights import weighed
 from minrisk.numerics import Array
 from minrisk.progress import track
 from minrisk.results import hidden
@@ -85,7 +86,7 @@ def cross_validate(
     -------
     CrossValidation
     """
-    sample = Sample.of(X, y, weights)
+    sample = weighed(Sample.of(X, y, weights))
     learner = Learner(method_named(density, **options), priors, loss)
     return cross_validate_sample(sample, learner, folds, test_share, repeats, seed)
 

@@ -14,7 +14,7 @@ from minrisk.densities.gaussian import LOG_2PI, Gaussian
 from minrisk.methods.covariances import CovariancePlan, divisors, shrink
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, spans
-from minrisk.numerics.moments import Moments, class_rows
+from minrisk.numerics.moments import Moments, class_rows, repeats, weight_squares
 
 # The share of a determinant that must be left for an update to keep ten digits. Where all
 # classes are updated, their differences must survive too, which takes more.
@@ -25,7 +25,10 @@ _LEFT_SHARED = 0.02
 def without_one(moments: Moments, classes: list[int]) -> Moments:
     """The moments with one row fewer counted in each of `classes`, and all else the same."""
     lost = np.bincount(classes, minlength=len(moments.count))
-    return replace(moments, count=moments.count - lost, rows=moments.rows - lost)
+    squares = moments.weight_squares - lost
+    return replace(
+        moments, count=moments.count - lost, rows=moments.rows - lost, weight_squares=squares
+    )
 
 
 def _rank_one(distance: Array, dot: Array, leverage: Array, drop: Array) -> tuple[Array, Array]:
@@ -70,8 +73,8 @@ class Downdater:
         fitted = scores.take(at)
         w = 1.0 if weights is None else weights
         count = moments.count.take(own)
-        unsafe = (moments.rows.take(own) - np.maximum(w, 1) < 2) | (count - w <= plan.ddof)
-        unsafe |= count - w < _LEFT_ALONE * count
+        unsafe = moments.rows.take(own) - repeats(w) < 2
+        unsafe |= self._divisor_without(own, w) < _LEFT_ALONE * count
         grow = count / (count - w)
         if plan.pooled_singular or not (self.plain or weights is None):
             unsafe[:] = True
@@ -88,6 +91,12 @@ class Downdater:
                     scores[:, rows] = part
         return scores, fitted - scores.take(at), unsafe | ~np.isfinite(scores).all(axis=0)
 
+    def _divisor_without(self, own: Array | int, w: Array | float) -> Array:
+        """The divisor of a class's scatter once a row of weight `w` has left it."""
+        count = self.moments.count.take(own) - w
+        squares = self.moments.weight_squares.take(own) - weight_squares(w)
+        return count - self.plan.ddof * squares / count
+
     def _plain(self, scores: Array, own: Array, at: Array, w: Array | float, grow: Array) -> Array:
         """One scatter matrix over one divisor: the fitted model's distances are all it takes."""
         separate, pooled = divisors(self.moments, self.plan.ddof)
@@ -95,7 +104,8 @@ class Downdater:
         peak = peaks.take(own)
         leverage = 2 * (peak - scores.take(at))
         divisor = pooled if self.plan.shape == "lda" else separate.take(own)
-        drop, shrunk = w * grow / divisor, 1 - w / divisor
+        lost = separate.take(own) - self._divisor_without(own, w)
+        drop, shrunk = w * grow / divisor, 1 - lost / divisor
         distance, left = _rank_one(grow * grow * leverage, grow * leverage, leverage, drop)
         peak += (rank * np.log(shrunk) - np.log(left)) / 2
         if self.plan.shape == "lda":
@@ -121,7 +131,7 @@ class Downdater:
         base, (own, pooled) = plan.matrices(fold), plan.shares(fold)
         for j in {k, *np.flatnonzero(pooled.any(axis=1)).tolist()}:
             if self.plain:
-                variances = (moments.squares[k] - removed) / (moments.count[k] - weight - plan.ddof)
+                variances = (moments.squares[k] - removed) / self._divisor_without(k, weight)
             else:
                 variances = base[j] - removed * (pooled[j] + own[j] * (j == k))
             gaps = residuals * grow if j == k else rows - moments.mean[j]

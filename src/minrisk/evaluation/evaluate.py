@@ -11,11 +11,11 @@ from minrisk.decision.policy import Policy
 from minrisk.decision.tally import Tally
 from minrisk.decision.training import Training
 from minrisk.evaluation.intervals import Interval, mean_cost
-from minrisk.inputs.cluster import summed
+from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, Priors, encode, prior_array
 from minrisk.inputs.matrix import Encoded
-from minrisk.inputs.values import row_weights
 from minrisk.messages import InputError, Message, listed, warn
+from minrisk.methods.weights import checked_weights
 from minrisk.numerics import Array
 from minrisk.numerics.moments import Moments, class_moments
 from minrisk.numerics.sketch import RowAngles, RowSketch
@@ -164,14 +164,22 @@ class TestedRows:
     resemblance: RowAngles | Moments | None
 
     @classmethod
-    def of(cls, model: BayesModel, policy: Policy, X: Any, y: Any, weights: Any = None) -> Self:
+    def of(
+        cls,
+        model: BayesModel,
+        policy: Policy,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        lazy: bool = False,
+    ) -> Self:
         """One batch."""
         unseen: list[Message] = []
         rows = Encoded(model.schema.rows(X, unseen), model.schema)
         warn(unseen)
         truth, weights = (
             encode(y, len(rows)).codes_in(model.classes),
-            row_weights(weights, len(rows)),
+            checked_weights(weights, len(rows), partition=lazy),
         )
         tally, training = Tally.of(model.scores(rows, truth, weights), policy), model.training
         if training is None:
@@ -254,7 +262,8 @@ def evaluate(
     """
     model = bayes_model(model)
     policy = priced_policy(model, loss)
-    tested = summed(lambda *part: TestedRows.of(model, policy, *part[:3]), X, y, weights)
+    lazy = is_lazy(X)
+    tested = summed(lambda *part: TestedRows.of(model, policy, *part[:3], lazy), X, y, weights)
     result = tested.evaluation(model, priors, positive, level)
     warn(overlap_notes(result.overlap))
     return result

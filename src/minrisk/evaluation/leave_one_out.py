@@ -21,6 +21,7 @@ from minrisk.methods.base import Learner
 from minrisk.methods.folds import fit_fold, fold_scores
 from minrisk.methods.registry import method_named
 from minrisk.methods.statistics import ClassStatistics
+from minrisk.methods.weights import weighed
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import each_block
 from minrisk.numerics.moments import MomentKind
@@ -106,7 +107,7 @@ def leave_one_out(
     >>> leave_one_out(*lab.fisher_samples(), "qda").wrong
     array([39, 68])
     """
-    sample = Sample.of(X, y, weights)
+    sample = weighed(Sample.of(X, y, weights))
     if weights is not None and len(sample) < np.size(weights):
         raise InputError("Some rows have weight 0 and are in no fit.", "Leave them out first.")
     result = leave_one_out_sample(sample, Learner(method_named(density, **options), priors, loss))

@@ -13,8 +13,9 @@ from minrisk.decision.loss import Loss
 from minrisk.evaluation.cuts import rates_at_cuts, weighted_rates
 from minrisk.evaluation.intervals import Interval, z_value
 from minrisk.inputs.labels import Label, encode, position, prior_array
-from minrisk.inputs.values import number, row_weights
+from minrisk.inputs.values import number
 from minrisk.messages import InputError, listed
+from minrisk.methods.weights import checked_weights
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best
 
@@ -312,7 +313,7 @@ def roc(
         raise InputError("Every row has its own label.", "Give the labels first, then the scores.")
     k = position(positive, labels.classes, "positive")
     marked = labels.codes == k
-    weights = row_weights(weights, len(values))
+    weights = checked_weights(weights, len(values))
     positives = int(np.count_nonzero(marked))
     sizes = [len(values) - positives, positives]
     if weights is not None:

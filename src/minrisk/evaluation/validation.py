@@ -19,6 +19,7 @@ from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import method_named, methods_named
+from minrisk.methods.weights import weighed
 from minrisk.progress import track
 from minrisk.results import hidden
 
@@ -104,7 +105,7 @@ def compare(
     Ranking
     """
     learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
-    sample = Sample.of(X, y, weights)
+    sample = weighed(Sample.of(X, y, weights))
     return compare_learners(
         sample, learners, list(map(sample.schema.positions, features or ())), folds
     )
@@ -197,7 +198,7 @@ def tune_threshold(
     parameters are those of `fit`. The result's `model` decides at that threshold, also after it
     is saved and loaded.
     """
-    sample = Sample.of(X, y, weights)
+    sample = weighed(Sample.of(X, y, weights))
     k = positive_index(sample.classes, positive)
     result = hold_out(sample, Learner(method_named(density, **options), priors))
     curve = result.roc(positive=positive)

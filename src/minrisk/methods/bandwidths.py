@@ -56,7 +56,9 @@ def _shape(curves: Sequence["_Likelihood"]) -> Array | None:
 class _Likelihood:
     """The leave-one-out log likelihood of one class as a function of log bandwidth.
 
-    A row leaves together with its exact copies, or they would pull the bandwidth to 0.
+    A row leaves together with its exact copies, or they would pull the bandwidth to 0. So would
+    rows that share a value in some columns only. A value that a share p of the rows has stands
+    for a stretch of about 2p scales, so a narrower window than that earns nothing there.
     """
 
     def __init__(self, points: Points) -> None:
@@ -79,6 +81,8 @@ class _Likelihood:
         self.nearest, self.rest = nearest[near], (closeness - nearest[:, None])[near]
         self.weights, self.votes = some.weights, some.weights[:SEARCH_QUERIES][near]
         self.points, self.queries = some.scaled, np.flatnonzero(near)
+        shared = np.column_stack([_tied_share(column) for column in some.scaled.T])
+        self.finest = np.minimum(2 * shared[self.queries], _reference(len(order), self.d))
 
     def step(self, widths: Array) -> tuple[float, Array]:
         """EM on a bandwidth per column: the log likelihood, and the expected squared gaps."""
@@ -97,7 +101,19 @@ class _Likelihood:
         log_factor += self.thinning
         precision = math.exp(-2 * log_factor)
         sums = np.exp(np.maximum(self.rest * precision, -60)) @ self.weights
-        return float(self.votes @ (np.log(sums) + self.nearest * precision - self.d * log_factor))
+        volumes = np.log(np.maximum(self.finest, math.exp(log_factor))).sum(axis=1)
+        return float(self.votes @ (np.log(sums) + self.nearest * precision - volumes))
+
+
+def _tied_share(column: Array) -> Array:
+    """For each row, the share of the rows that repeat its value."""
+    _, places, counts = np.unique(column, return_inverse=True, return_counts=True)
+    return (counts[places] - 1) / len(column)
+
+
+def _reference(count: float, d: int) -> float:
+    """The normal reference rule."""
+    return float(1.06 * count ** (-1 / (d + 4)))
 
 
 def _rounding_ceiling(nearest: Array, points: Points) -> float:
@@ -110,9 +126,7 @@ def _rounding_ceiling(nearest: Array, points: Points) -> float:
     if not on_grid or count < 1.5 * len(np.unique(points.scaled, axis=0)):
         return math.inf
     # The normal reference rule, but wide enough to leave no dip between grid points.
-    return max(
-        1.06 * count ** (-1 / (points.scaled.shape[1] + 4)), 0.6 * math.sqrt(max(0, -2 * step))
-    )
+    return max(_reference(count, points.scaled.shape[1]), 0.6 * math.sqrt(max(0, -2 * step)))
 
 
 def _peak(curves: Sequence[_Likelihood]) -> float:

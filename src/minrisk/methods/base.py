@@ -19,8 +19,10 @@ from minrisk.inputs.matrix import Schema
 from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, Notice, listed
+from minrisk.methods.columns import comparable, unmeasured_categories
 from minrisk.methods.covariances import CovariancePlan
 from minrisk.methods.statistics import ClassStatistics, angles_of
+from minrisk.methods.weights import weighed
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.moments import MomentKind
 from minrisk.numerics.sketch import RowAngles
@@ -137,7 +139,8 @@ class DensityMethod(Method):
             )
             for k in range(len(means))
         )
-        return Fit(ClassDensities(densities), sample.counts, means, rest.notices if rest else ())
+        notices = [*(rest.notices if rest else ()), *unmeasured_categories(sample)]
+        return Fit(ClassDensities(densities), sample.counts, means, notices)
 
 
 def _shares(sample: Sample, column: Array, size: int, smoothing: float) -> Array:
@@ -147,7 +150,7 @@ def _shares(sample: Sample, column: Array, size: int, smoothing: float) -> Array
     counts = np.bincount(cells, weights, len(sample.classes) * size).reshape(-1, size)
     # A fold may lack a category altogether. It is then as good as missing: equal in all classes.
     known = counts.any(axis=0)
-    table = np.where(known, counts + smoothing, 0.0)
+    table = np.where(known, comparable(counts) + smoothing, 0.0)
     table[~table.any(axis=1)] = known if known.any() else 1
     return np.where(known, table / table.sum(axis=1, keepdims=True), 1e-12)
 
@@ -213,7 +216,7 @@ class Learner:
         need_two_classes(sample.classes)
         if self.priors or self.loss:
             self.policy(sample.classes)  # A typo should not wait for a long fit.
-        fit = self.method.fit(sample, self)
+        fit = self.method.fit(weighed(sample), self)
         return self.model(fit, sample.classes, sample.schema, angles_of(sample) if sketch else None)
 
     def fit_statistics(self, statistics: ClassStatistics) -> BayesModel:

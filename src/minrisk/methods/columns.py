@@ -1,11 +1,13 @@
 """Find the columns that carry no information, or suspiciously much."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Schema
-from minrisk.messages import Notice, NoticeKind
+from minrisk.inputs.sample import Sample
+from minrisk.messages import Notice, NoticeKind, listed
 from minrisk.methods.statistics import out_of_range
 from minrisk.numerics import Array
 from minrisk.numerics.moments import Moments
@@ -17,6 +19,18 @@ _FLAT_SPREAD = 0.01
 _CONSTANT = NoticeKind("constant", "Column {names} is constant and is not used.")
 _REDUNDANT = NoticeKind(
     "redundant", "Column {names} is a combination of earlier columns and is not used."
+)
+# Only saved models hold this one.
+NoticeKind(
+    "unmeasured",
+    "Column {names} has no values in class {label}, which takes the other classes'.",
+    serious=True,
+)
+_UNMEASURED = NoticeKind(
+    "no-evidence",
+    "Column {names} has no values in class {label}, so it is no evidence and is not used.",
+    "To use it, measure it in every class.",
+    serious=True,
 )
 _LEAK = NoticeKind(
     "leak",
@@ -32,7 +46,8 @@ class ColumnRoles:
 
     A `flat` column is constant within each class but differs between them. It is used, with
     `flat_variance` in place of the spread that it lacks. `regular` says that the pooled
-    covariance of the other used columns is known to have full rank.
+    covariance of the other used columns is known to have full rank. An `unmeasured` column
+    has no values in some class, so the classes cannot be compared on it.
     """
 
     constant: Array
@@ -40,10 +55,11 @@ class ColumnRoles:
     flat: Array
     flat_variance: Array
     regular: bool
+    unmeasured: Array
 
     @property
     def used(self) -> Array:
-        return ~(self.constant | self.redundant)
+        return ~(self.constant | self.redundant | self.unmeasured)
 
     @property
     def varying(self) -> Array:
@@ -63,8 +79,36 @@ class ColumnRoles:
         return found
 
 
-def column_roles(moments: Moments, schema: Schema) -> ColumnRoles:
+def unmeasured_notices(unseen: Array, classes: tuple[Label, ...], schema: Schema) -> list[Notice]:
+    """Name the columns and classes of `unseen`, a (K, d) mask of what was never measured."""
+    if not unseen.any():
+        return []
+    labels = listed(classes[k] for k in np.flatnonzero(unseen.any(axis=1)))
+    return [_UNMEASURED(names=schema.quote(unseen.any(axis=0)), label=labels)]
+
+
+def unmeasured_categories(sample: Sample) -> list[Notice]:
+    """Name the categorical columns that some class never has."""
+    X, K = sample.X.array(), len(sample.classes)
+    unseen = np.zeros((K, X.shape[1]), dtype=bool)
+    for j in sample.schema.categories:
+        unseen[:, j] = np.bincount(sample.y.codes, ~np.isnan(X[:, j]), K) == 0
+    return unmeasured_notices(unseen, sample.classes, sample.schema)
+
+
+def comparable(counts: Array) -> Array:
+    """A column's (K, categories) counts; the same for all classes if one has none."""
+    return counts if counts.any(axis=1).all() else np.tile(counts.sum(axis=0), (len(counts), 1))
+
+
+def column_roles(moments: Moments, schema: Schema, unmeasured: Array | None = None) -> ColumnRoles:
     """Sort the columns by what they can tell."""
+    if unmeasured is None:
+        unmeasured = np.zeros(moments.mean.shape[1], dtype=bool)
+    else:
+        kept = ~unmeasured
+        cells = kept if moments.kind == "diagonal" else np.outer(kept, kept)
+        moments = replace(moments, mean=moments.mean * kept, scatter=moments.scatter * cells)
     n = moments.count.sum()
     size = np.abs(moments.mean).max(axis=0)
     within = moments.squares.sum(axis=0) / n
@@ -87,7 +131,7 @@ def column_roles(moments: Moments, schema: Schema) -> ColumnRoles:
         gaps = np.diff(np.sort(moments.mean[:, j]))
         real = gaps[np.square(gaps) > 4 * noise[j]]
         variance[j] = (_FLAT_SPREAD * (real.min() if len(real) else gaps.sum())) ** 2
-    return ColumnRoles(constant, redundant, flat, variance, regular)
+    return ColumnRoles(constant & ~unmeasured, redundant, flat, variance, regular, unmeasured)
 
 
 def _redundant(moments: Moments, pooled: Array, noise: Array, constant: Array) -> Array:

@@ -17,7 +17,7 @@ import numpy as np
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Schema
-from minrisk.messages import InputError, Notice, NoticeKind, listed
+from minrisk.messages import Notice, NoticeKind, listed
 from minrisk.methods.columns import ColumnRoles, column_roles
 from minrisk.numerics import Array
 from minrisk.numerics.covariance import Covariance
@@ -163,8 +163,11 @@ def shrink(matrices: Array, share: float) -> Array:
 
 
 def divisors(moments: Moments, ddof: int) -> tuple[Array, float]:
-    """n_k - ddof and n - K ddof; 1 where there is no scatter to divide."""
-    own = moments.count - ddof
+    """n_k - ddof and n - K ddof; 1 where there is no scatter to divide.
+
+    Under importance weights n_k - ddof is Σw - ddof Σw² / Σw, which keeps the estimate unbiased.
+    """
+    own = np.where(moments.rows > ddof, moments.count - ddof * moments.usual_weight, 0)
     pooled = float(np.maximum(own, 0).sum())
     return np.where(own > 0, own, 1), pooled if pooled > 0 else 1.0
 
@@ -181,14 +184,10 @@ def plan_covariances(
     ddof: int = 1,
     shrinkage: float = 0.0,
     pooling: float = 0.0,
+    unmeasured: Array | None = None,
 ) -> CovariancePlan:
     """Find which estimates exist."""
-    if ((moments.count <= ddof) & (moments.rows > ddof) & (moments.rows > 1)).any():
-        raise InputError(
-            "Weights count as repeated rows, and those of one class sum to 1 or less.",
-            "Scale the weights up to the number of rows, or pass `ddof=0`.",
-        )
-    roles = column_roles(moments, schema)
+    roles = column_roles(moments, schema, unmeasured)
     K, live = len(moments.count), roles.varying
     plan = CovariancePlan(shape, roles, ddof, shrinkage, pooling, np.zeros(K, dtype=bool), False)
     lone = moments.rows < 2

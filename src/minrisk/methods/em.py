@@ -83,15 +83,17 @@ def expect(
         for i in (i for task in tasks for i in range(len(rows.blocks))[task]):
             block, gaps, weights = rows.blocks[i], rows.gaps[i], rows.block_weights[i]
             residuals = [block - mean for mean in means]
+            hidden = [list(gaps.conditionals(g.covariance)) if gaps else [] for g in parts]
             measured = [
-                marginal(r, g.covariance, gaps) for r, g in zip(residuals, parts, strict=True)
+                marginal(r, g.covariance, gaps, h)
+                for r, g, h in zip(residuals, parts, hidden, strict=True)
             ]
             scores = np.array([gaussian_log_density(m) for m in measured]) + log_shares
             belong, height = _share_out(scores, weights)
             total += height
             for c, (g, m) in enumerate(zip(parts, measured, strict=True)):
                 if gaps:
-                    sums.second[c] += gaps.hidden_scatter(g.covariance, belong[c])
+                    sums.second[c] += gaps.hidden_scatter(g.covariance, hidden[c], belong[c])
                 if dof is not None:
                     belong[c] *= (dof + m.observed) / (dof + m.distance)
                     kept.append((m, weights))

@@ -272,7 +272,8 @@ class FisherMethod(MomentMethod):
         return "full" if self.threshold == "gaussian" or classes * d * d <= 2**22 else "pooled"
 
     def plan(self, statistics: ClassStatistics) -> CovariancePlan:
-        return plan_covariances(statistics.moments, statistics.schema, "lda", ddof=self.ddof)
+        moments, schema, unmeasured = statistics.moments, statistics.schema, statistics.unmeasured
+        return plan_covariances(moments, schema, "lda", ddof=self.ddof, unmeasured=unmeasured)
 
     def checked(self, classes: tuple[Label, ...]) -> Self:
         """This method, if its offset rule suits these classes."""

@@ -12,6 +12,7 @@ from minrisk.methods.base import Learner, MomentMethod
 from minrisk.methods.fisher import Fisher, FisherMethod
 from minrisk.methods.registry import method_named, with_options
 from minrisk.methods.statistics import ClassStatistics
+from minrisk.methods.weights import weighed
 
 
 @with_options
@@ -107,7 +108,7 @@ def statistics_of(method: MomentMethod, X: Any, y: Any, weights: Any) -> ClassSt
     lazy = is_lazy(X)
 
     def of_part(X: Any, y: Any, weights: Any, first: ClassStatistics | None) -> ClassStatistics:
-        sample = Sample.of(X, y, weights)
+        sample = weighed(Sample.of(X, y, weights), partition=lazy)
         kind = (
             first.moments.kind
             if first

@@ -8,26 +8,25 @@ import numpy as np
 
 from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
-from minrisk.messages import Notice, NoticeKind, listed
-from minrisk.methods.columns import column_roles
+from minrisk.messages import Notice, NoticeKind
+from minrisk.methods.acceleration import Accelerator
+from minrisk.methods.columns import column_roles, unmeasured_notices
 from minrisk.methods.covariances import CovariancePlan, Shape, plan_covariances
 from minrisk.methods.em import ClassRows, expect, settled
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics import Array
+from minrisk.numerics.blocks import single_threaded_blas
 from minrisk.numerics.moments import Moments, class_rows
 from minrisk.progress import track
 
 MAX_ROUNDS = 500
+# After this many rounds, a step that is far below the sampling error is small enough.
+_PATIENCE = 80
 
 # A column that keeps less than this share of its variance, given the others, is collapsing.
 _COLLAPSE = 1e-7
 _GAPS = NoticeKind(
     "gaps", "{cells} missing cell(s) in {rows} row(s) are handled by EM; no row is dropped."
-)
-_UNMEASURED = NoticeKind(
-    "unmeasured",
-    "Column {names} has no values in class {label}, which takes the other classes'.",
-    serious=True,
 )
 _UNSETTLED = NoticeKind("unsettled", "EM was still moving after {n} rounds.", serious=True)
 
@@ -48,11 +47,12 @@ def expected_moments(
     missing = np.isnan(X)
     classes = rows_by_class(sample)
     moments, unseen = _from_columns(sample, classes, complete)
-    plan = plan_covariances(moments, sample.schema, shape, ddof=0)
+    unmeasured = unseen.any(axis=0)
+    plan = plan_covariances(moments, sample.schema, shape, ddof=0, unmeasured=unmeasured)
     if complete.kind == "full" and complete.rows.sum() > 2 * (X.shape[1] + K):
         # Filled-in gaps hide a column that repeats others; the complete rows still show it.
         present = complete.take(np.flatnonzero(complete.count))
-        found, roles = column_roles(present, sample.schema).redundant, plan.roles
+        found, roles = column_roles(present, sample.schema, unmeasured).redundant, plan.roles
         roles = replace(roles, redundant=found & ~roles.constant, flat=roles.flat & ~found)
         plan = replace(plan, roles=roles)
     if shape != "naive":
@@ -63,18 +63,13 @@ def expected_moments(
         thin = together.min(axis=(1, 2), initial=np.inf) <= d
         pooled_thin = together.sum(axis=0).min(initial=np.inf) < d + K
         plan = _repaired(plan, thin, bool(pooled_thin))
-    moments, plan, converged = _iterate(classes, complete, moments, plan)
+    with single_threaded_blas():  # Its threads cost far more than they save on so many small calls.
+        moments, plan, converged = _iterate(classes, complete, moments, plan)
     notices = [_GAPS(cells=f"{missing.sum():,}", rows=f"{len(X):,}")]
-    if (unseen := unseen & plan.roles.used).any():
-        notices.append(
-            _UNMEASURED(
-                names=sample.schema.quote(unseen.max(axis=0)),
-                label=listed(sample.classes[k] for k in np.flatnonzero(unseen.any(axis=1))),
-            )
-        )
+    notices += unmeasured_notices(unseen, sample.classes, sample.schema)
     if not converged:
         notices.append(_UNSETTLED(n=MAX_ROUNDS))
-    return replace(statistics, moments=moments, gaps=()), plan, notices
+    return replace(statistics, moments=moments, gaps=(), unmeasured=unmeasured), plan, notices
 
 
 def _repaired(plan: CovariancePlan, classes: Array, pooled: bool) -> CovariancePlan:
@@ -91,7 +86,7 @@ def _observed(rows: ClassRows) -> Moments:
     shifted = np.where(seen, X - pivot, 0)
     mean = weights @ shifted / np.where(count > 0, count, 1)
     squares = weights @ np.square((shifted - mean) * seen)
-    return Moments("diagonal", count, count, (pivot + mean)[:, None], squares[:, None])
+    return Moments("diagonal", count, count, count, (pivot + mean)[:, None], squares[:, None])
 
 
 def _from_columns(
@@ -103,7 +98,7 @@ def _from_columns(
         classes, complete.count, complete.mean, complete.squares, strict=True
     ):
         counts = np.full(len(mean), n)
-        whole = Moments("diagonal", counts, counts, mean[:, None], squares[:, None])
+        whole = Moments("diagonal", counts, counts, counts, mean[:, None], squares[:, None])
         columns.append(whole + _observed(rows))
     overall = reduce(operator.add, columns)
     unseen = np.array([c.count == 0 for c in columns])
@@ -122,9 +117,9 @@ def _iterate(
 ) -> tuple[Moments, CovariancePlan, bool]:
     if plan.shape == "naive":
         return start, plan, True  # Independent columns: the start is the answer.
-    moments, parts = start, plan.gaussians(start)
-    live = plan.roles.varying
-    for _ in track(range(MAX_ROUNDS)):
+    moments, parts, live = start, plan.gaussians(start), plan.roles.varying
+    accelerator = Accelerator(start, live)
+    for turn in track(range(MAX_ROUNDS)):
         steps = [
             complete.take(np.array([k])) + expect(rows, [g]).moments
             for k, (rows, g) in enumerate(zip(classes, parts, strict=True))
@@ -137,16 +132,24 @@ def _iterate(
             np.where(live, mean, start.mean),
             np.where(np.outer(live, live), scatter, start.scatter),
         )
-        moments = replace(start, mean=mean, scatter=scatter)
+        guess, moments = moments, replace(start, mean=mean, scatter=scatter)
         before, parts = parts, plan.gaussians(moments)
         left = [
             (g.covariance.whitening.diagonal() * g.sd)[live].max(initial=1) ** -2 for g in parts
         ]
-        collapsing = (np.array(left) < _COLLAPSE) & ~plan.singular
+        collapsing = np.array(left) < _COLLAPSE
+        if turn == _PATIENCE and plan.shape == "qda":
+            # With so few complete rows the likelihood has no bound, and EM creeps toward that.
+            moving = [not settled([a], [b], 1e-5) for a, b in zip(before, parts, strict=True)]
+            collapsing |= moving & (complete.rows <= live.sum())
+        collapsing &= ~plan.singular
         if collapsing.any() and not (collapsing.all() and plan.pooled_singular):
             return _iterate(
                 classes, complete, start, _repaired(plan, collapsing, bool(collapsing.all()))
             )
-        if settled(before, parts, 1e-7):
+        if settled(before, parts, 1e-7 if turn < _PATIENCE else 1e-4):
             return moments, plan, True
+        if turn < MAX_ROUNDS - 1:
+            moments = accelerator.ahead(guess, moments, plan)
+            parts = plan.gaussians(moments)
     return moments, plan, settled(before, parts, 1e-3)

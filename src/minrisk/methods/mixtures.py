@@ -17,6 +17,7 @@ from minrisk.methods.em import ClassRows, expect
 from minrisk.methods.gaussians import Qda, gaussian_start
 from minrisk.methods.incomplete import MAX_ROUNDS, rows_by_class
 from minrisk.methods.scales import at_least, variance_floor
+from minrisk.methods.weights import scaled_weights
 from minrisk.numerics import Array
 from minrisk.numerics.covariance import Covariance
 from minrisk.numerics.moments import Moments, class_moments
@@ -166,7 +167,11 @@ class MixtureMethod(DensityMethod):
         )
         sizes = [None if n is None else whole(n, "components", 1, MAX_COMPONENTS) for n in sizes]
         start = gaussian_start(sample, Qda(ddof=self.ddof))
-        floor, classes = variance_floor(sample, start), rows_by_class(sample)
+        floor = variance_floor(sample, start)
+        # The importance of a class as a whole says nothing about its shape.
+        classes = [
+            ClassRows(rows.X, scaled_weights(rows.weights)) for rows in rows_by_class(sample)
+        ]
         parts = zip(start.gaussians(), *start.borrowed(), strict=True)
         jobs = zip((MixtureSearch(*part, floor) for part in parts), classes, sizes, strict=True)
         mixtures = [search.best(rows, size) for search, rows, size in track(jobs, len(classes))]

@@ -37,7 +37,7 @@ class NearestMean(DensityMethod, MomentMethod):
     def fit_statistics(self, statistics: ClassStatistics) -> Fit:
         start = Naive(ddof=self.ddof, pooling=1.0).estimate(statistics)
         pooled = start.gaussians()[0].covariance
-        used = ~start.plan.roles.constant
+        used = ~(start.plan.roles.constant | start.plan.roles.unmeasured)
         shared = Covariance(
             np.full(len(used), pooled.values[used].mean() if used.any() else 1), used
         )

@@ -22,7 +22,8 @@ MAX_COVARIANCE_NUMBERS = 250_000_000
 class ClassStatistics:
     """The `moments` of the complete rows by label, and the rows with `gaps`, which EM revisits.
 
-    `classes` lists even a class whose rows all have gaps.
+    `classes` lists even a class whose rows all have gaps. Once EM has filled the gaps in,
+    `unmeasured` marks the columns that some class never had.
     """
 
     classes: tuple[Label, ...]
@@ -30,6 +31,7 @@ class ClassStatistics:
     schema: Schema
     gaps: tuple[Sample, ...] = ()
     angles: RowAngles | None = None
+    unmeasured: Array | None = None
 
     @classmethod
     def of(cls, sample: Sample, kind: MomentKind) -> "ClassStatistics":

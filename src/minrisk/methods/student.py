@@ -103,9 +103,8 @@ class Predictive(DensityMethod):
 
     def fit_numeric(self, sample: Sample) -> Fit:
         start = gaussian_start(sample, Qda())
-        return start.fit(
-            map(_predictive, start.gaussians(), start.moments.count, start.plan.singular)
-        )
+        sizes = start.moments.count / start.moments.usual_weight
+        return start.fit(map(_predictive, start.gaussians(), sizes, start.plan.singular))
 
 
 def _predictive(g: Gaussian, count: float, repaired: bool) -> StudentT:

@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from minrisk.decision.source import ClassDensities, Source
-from minrisk.densities.kept_rows import Points
+from minrisk.densities.kept_rows import Points, column_units
 from minrisk.densities.neighbours import Neighbourhood, Neighbours
 from minrisk.densities.parzen import Parzen
 from minrisk.inputs.sample import Sample
@@ -54,6 +54,8 @@ def _prepare(
         return start, X, column_scales(sample, start), notices
     if ((unit := finite_array(given, name)) <= 0).any():
         raise unwanted(given, name, Message("a number above {low:g}", low=0))
+    if (unmeasured := start.plan.roles.unmeasured).any():
+        unit = column_units(unit, X.shape[1], name) * ~unmeasured
     return start, X, unit, notices
 
 
@@ -131,13 +133,10 @@ class Knn(DensityMethod):
 
     def fit_numeric(self, sample: Sample) -> Fit:
         start, X, unit, notices = _prepare(sample, self.scale, "scale")
-        count = start.moments.count
-        usual = int(max(1, min(math.sqrt(count.sum()), count.min(), 100)) - 1) // 2 * 2 + 1
-        k = (
-            usual
-            if self.neighbours is None
-            else whole(self.neighbours, "neighbours", 1, count.sum())
-        )
+        count, rows = start.moments.count, start.moments.rows
+        usual = int(max(1, min(math.sqrt(rows.sum()), rows.min(), 100)) - 1) // 2 * 2 + 1
+        given = self.neighbours
+        k = usual if given is None else whole(given, "neighbours", 1, rows.sum())
         shared = Neighbourhood(Points(X, unit, sample.weights, "scale"), sample.y.codes, k)
         source = ClassDensities(Neighbours(shared, c) for c in range(len(count)))
         return Fit(source, count, start.moments.mean, [*notices, _NEIGHBOURS(k=k)])

@@ -1,6 +1,6 @@
 """Gaussian marginals and conditional means of rows with missing values."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -45,44 +45,54 @@ class Gaps:
         missing = np.isnan(block)
         return cls(missing) if missing.any() else None
 
-    def _conditionals(self, cov: Covariance) -> Iterator[tuple[Array, Array, Array, Array]]:
+    def conditionals(self, cov: Covariance) -> Iterator[Array]:
+        """For each group, the covariance of each pattern's gaps given the other columns."""
+        if cov.diagonal:
+            return
         # An unused column gets precision 1, which adds nothing to any log determinant.
         precision = cov.precision + np.diag(~cov.used)
-        for rows, columns, pattern in self.groups:
-            yield rows, columns, pattern, precision[columns[:, :, None], columns[:, None, :]]
+        for _, columns, _ in self.groups:
+            yield np.linalg.inv(precision.take(self._pairs(columns)))
 
-    def fill(self, residuals: Array, cov: Covariance) -> Array:
+    def _pairs(self, columns: Array) -> Array:
+        """The flat places, in a (d, d) matrix, of each pattern's block."""
+        return columns[:, :, None] * self.missing.shape[1] + columns[:, None, :]
+
+    def fill(
+        self, residuals: Array, cov: Covariance, conditionals: Iterable[Array] | None = None
+    ) -> Array:
         """Put conditional means in the gaps, and return each row's marginal log |Σ|."""
         residuals[self.missing] = 0
         log_det = np.full(len(residuals), cov.log_det)
         if cov.diagonal:
             return log_det - self.missing @ np.log(np.where(cov.used, cov.values, 1))
-        for rows, columns, pattern, precision in self._conditionals(cov):
-            at = columns[pattern]
-            pull = np.take_along_axis(cov.solve(residuals[rows]), at, axis=1)
-            shift = np.einsum("nij,nj->ni", np.linalg.inv(precision)[pattern], pull)
-            residuals[rows[:, None], at] = -shift
-            log_det[rows] += np.linalg.slogdet(precision)[1][pattern]
+        pull, spreads = residuals @ cov.precision, conditionals or self.conditionals(cov)
+        for (rows, columns, pattern), spread in zip(self.groups, spreads, strict=True):
+            at = rows[:, None], columns[pattern]
+            residuals[at] = -np.einsum("nij,nj->ni", spread[pattern], pull[at])
+            log_det[rows] -= np.linalg.slogdet(spread)[1][pattern]
         return log_det
 
-    def hidden_scatter(self, cov: Covariance, weights: Array) -> Array:
-        """The weighted sum of the gaps' conditional covariances, shaped like `cov.values`."""
+    def hidden_scatter(self, cov: Covariance, conditionals: list[Array], weights: Array) -> Array:
+        """The weighted sum of the gaps' `conditionals`, shaped like `cov.values`."""
         if cov.diagonal:
             return weights @ self.missing * cov.values * cov.used
-        total = np.zeros_like(cov.values)
-        for rows, columns, pattern, precision in self._conditionals(cov):
-            spread = np.linalg.inv(precision) * np.bincount(pattern, weights[rows])[:, None, None]
-            np.add.at(total, (columns[:, :, None], columns[:, None, :]), spread)
-        return total * np.outer(cov.used, cov.used)
+        total = np.zeros(cov.values.size)
+        for (rows, columns, pattern), spread in zip(self.groups, conditionals, strict=True):
+            spread = spread * np.bincount(pattern, weights[rows])[:, None, None]
+            np.add.at(total, self._pairs(columns).ravel(), spread.ravel())
+        return total.reshape(cov.values.shape) * np.outer(cov.used, cov.used)
 
 
-def marginal(residuals: Array, cov: Covariance, gaps: Gaps | None) -> Marginal:
+def marginal(
+    residuals: Array, cov: Covariance, gaps: Gaps | None, conditionals: list[Array] | None = None
+) -> Marginal:
     """Measure rows of residuals on their observed columns. Their gaps are filled in."""
     log_det: Array | float = cov.log_det
     observed: Array | int = cov.rank
     if gaps is not None:
         # The distance of the completed row is that of its observed part.
         observed = cov.rank - (gaps.missing & cov.used).sum(axis=1)
-        log_det = np.where(observed, gaps.fill(residuals, cov), 0.0)
+        log_det = np.where(observed, gaps.fill(residuals, cov, conditionals), 0.0)
     white = cov.whiten(residuals)
     return Marginal(np.einsum("nd,nd->n", white, white), log_det, observed)

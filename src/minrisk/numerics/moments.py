@@ -22,16 +22,23 @@ _TILE = 64
 class Moments:
     """Everything that a Gaussian fit needs from the rows.
 
-    `count` is each class's total weight, and `rows` the number of rows that it stands for
-    (a row counts once at least). `scatter` is the centred sum of squares: (K, d, d) if
-    "full", their sum as (1, d, d) if "pooled", and (K, d) if "diagonal".
+    `count` is each class's total weight, `rows` the number of observations that it stands for
+    (see `repeats`), and `weight_squares` the sum of their squared weights. `scatter` is the
+    centred sum of squares: (K, d, d) if "full", their sum as (1, d, d) if "pooled", and (K, d)
+    if "diagonal".
     """
 
     kind: MomentKind
     count: Array
     rows: Array
+    weight_squares: Array
     mean: Array
     scatter: Array
+
+    @property
+    def usual_weight(self) -> Array:
+        """What estimating a class's mean takes from its count; 1 but for importance weights."""
+        return self.weight_squares / np.where(self.count > 0, self.count, 1)
 
     @property
     def squares(self) -> Array:
@@ -55,7 +62,8 @@ class Moments:
         gap = other.mean - self.mean
         scatter = self.scatter + other.scatter + _outer(self.kind, gap, self.count * share)
         mean = self.mean + gap * share[:, None]
-        return Moments(self.kind, count, self.rows + other.rows, mean, scatter)
+        rows, squares = self.rows + other.rows, self.weight_squares + other.weight_squares
+        return Moments(self.kind, count, rows, squares, mean, scatter)
 
     def take(self, classes: Array) -> "Moments":
         """These classes in this order; an index of -1 makes an empty class."""
@@ -66,12 +74,23 @@ class Moments:
             return picked
 
         scatter = self.scatter if self.kind == "pooled" else pick(self.scatter)
-        return Moments(self.kind, pick(self.count), pick(self.rows), pick(self.mean), scatter)
+        sizes = pick(self.count), pick(self.rows), pick(self.weight_squares)
+        return Moments(self.kind, *sizes, pick(self.mean), scatter)
 
     def project(self, basis: Array, origin: Array) -> "Moments":
         """The moments of ``(X - origin) @ basis``."""
         scatter = basis.T @ self.scatter @ basis
         return replace(self, mean=(self.mean - origin) @ basis, scatter=scatter)
+
+
+def repeats(weights: Array | float) -> Array:
+    """How many observations each row stands for: a whole weight is a count, any other is one."""
+    return np.where(weights % 1, 1, weights)
+
+
+def weight_squares(weights: Array | float) -> Array:
+    """For each row, the sum of its observations' squared weights."""
+    return np.where(weights % 1, np.square(weights), weights)
 
 
 def _outer(kind: MomentKind, vectors: Array, weights: Array) -> Array:
@@ -97,6 +116,7 @@ class Sums:
         self.placed = [pivots is not None] * classes
         self.count = np.zeros(classes)
         self.rows = np.zeros(classes)
+        self.weight_squares = np.zeros(classes)
         self.first = np.zeros((classes, d))
         shape = {"full": (classes, d, d), "pooled": (1, d, d), "diagonal": (classes, d)}
         self.second = np.zeros(shape[kind])
@@ -114,7 +134,8 @@ class Sums:
             self.pivots[k] = head[0] + self._ones[: len(head)] @ (head - head[0]) / len(head)
             self.placed[k] = True
         _subtract(rows, self.pivots[k])
-        self.rows[k] += m if weights is None else np.maximum(weights, weights > 0).sum()
+        self.rows[k] += m if weights is None else repeats(weights).sum()
+        self.weight_squares[k] += m if weights is None else weight_squares(weights).sum()
         self.add_centred(k, rows, weights)
 
     def add_centred(self, k: int, rows: Array, weights: Array | None) -> None:
@@ -134,7 +155,8 @@ class Sums:
         scatter = self.second - _outer(self.kind, shift, self.count)
         if self.kind != "diagonal":
             scatter = (scatter + scatter.transpose(0, 2, 1)) / 2
-        return Moments(self.kind, self.count, self.rows, self.pivots + shift, scatter)
+        sizes = self.count, self.rows, self.weight_squares
+        return Moments(self.kind, *sizes, self.pivots + shift, scatter)
 
     def cancelled(self, moments: Moments) -> bool:
         """Whether a pivot lay so far from its mean that centring cost digits."""
