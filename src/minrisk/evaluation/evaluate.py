@@ -263,7 +263,7 @@ def evaluate(
     model = bayes_model(model)
     policy = priced_policy(model, loss)
     lazy = is_lazy(X)
-    tested = summed(lambda *part: TestedRows.of(model, policy, *part[:3], lazy), X, y, weights)
+    tested = summed(lambda X, y, w, _: TestedRows.of(model, policy, X, y, w, lazy), X, y, weights)
     result = tested.evaluation(model, priors, positive, level)
     warn(overlap_notes(result.overlap))
     return result

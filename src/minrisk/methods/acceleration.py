@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class Accelerator:
     """Mixes the last rounds' results in the proportions in which their steps cancel best."""
 
     def __init__(self, start: Moments, live: Array) -> None:
-        self.block = (slice(None), *np.ix_(live, live))
+        self.block: Any = (slice(None), *np.ix_(live, live))
         # Steps are measured in standard deviations, so that no column's unit matters.
         sd = np.sqrt(np.where(live, start.squares.sum(axis=0) / start.count.sum(), 1))
         self.units = self._flat(

@@ -84,7 +84,7 @@ def unmeasured_notices(unseen: Array, classes: tuple[Label, ...], schema: Schema
     if not unseen.any():
         return []
     labels = listed(classes[k] for k in np.flatnonzero(unseen.any(axis=1)))
-    return [_UNMEASURED(names=schema.quote(unseen.any(axis=0)), label=labels)]
+    return [_UNMEASURED(names=schema.quote(unseen.max(axis=0)), label=labels)]
 
 
 def unmeasured_categories(sample: Sample) -> list[Notice]:

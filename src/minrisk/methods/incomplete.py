@@ -47,7 +47,7 @@ def expected_moments(
     missing = np.isnan(X)
     classes = rows_by_class(sample)
     moments, unseen = _from_columns(sample, classes, complete)
-    unmeasured = unseen.any(axis=0)
+    unmeasured = unseen.max(axis=0)
     plan = plan_covariances(moments, sample.schema, shape, ddof=0, unmeasured=unmeasured)
     if complete.kind == "full" and complete.rows.sum() > 2 * (X.shape[1] + K):
         # Filled-in gaps hide a column that repeats others; the complete rows still show it.
