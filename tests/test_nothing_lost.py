@@ -189,6 +189,7 @@ def loss(text):
         ("decision,good,bad good,0,6 bat,1,0 retest,1,1", "'bat', but none for"),
         ("truth,good,baad good,0,1 bad,6,0", "'baad', but none for"),
         ("决策,正常,异常 正常,0,6 异长,1,0", "'异长', but none for"),
+        ("decision,good,bad **good**,0,6 bad,1,0", "but none for the class 'good'"),
         ("decision,a,b a,0,6 b,1,0 Total,1,6", "'Total' looks like a total"),
         ("decision,a,b a,0,6 b,1,0 Gesamt,1,6", "'Gesamt' looks like a total"),
         ("truth,a,b,合计 a,0,1,1 b,1,0,1", "'合计' looks like a total"),
@@ -213,3 +214,13 @@ def test_a_typo_or_a_total_is_no_action(text, cause):
 )
 def test_real_actions_stay(text):
     assert list(loss(text).actions) == [row.split(",")[0] for row in text.split()[1:]]
+
+
+def test_the_names_of_a_loss_file_may_stand_last():
+    assert loss("b,a,decision/truth 6,0,a 0,1,b").matrix(["a", "b"]).tolist() == [[0, 6], [1, 0]]
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "some"])
+def test_a_cost_that_is_no_number_is_named(cell):
+    with pytest.raises(InputError, match=f"line 2, column 'a' holds '{cell}'.*Write plain numbers"):
+        loss(f"decision,a,b a,{cell},6.5 b,1,0 retest,0.5,0.75")

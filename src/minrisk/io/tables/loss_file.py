@@ -13,7 +13,7 @@ from minrisk.io.tables import cells
 from minrisk.io.tables.reader import TableSource, name_of, read_batches
 from minrisk.io.tables.spellings import key_of, matcher
 from minrisk.io.tables.table import FileOptions
-from minrisk.messages import InputError
+from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
 
 _AXES = re.compile(
@@ -34,7 +34,11 @@ def read_crossed(
     Names that are among `classes` in another spelling come back as those classes.
     """
     table = next(read_batches(source, FileOptions(header=True)))
-    corner, *across = table.columns
+    # A class may be called "true", so a corner that is not first must name both axes.
+    first, *others = table.columns
+    moved = [name for name in others if len(_AXES.findall(name)) > 1 and not _AXES.search(first)]
+    corner = moved[0] if moved else first
+    across = [name for name in table.columns if name != corner]
     index = matcher(tuple(classes), None)
 
     def known(name: str | None) -> Label:
@@ -61,7 +65,15 @@ def read_crossed(
             source=table.source,
             line=table.lines[down.index(None)],
         )
-    values = np.column_stack([table.numbers(name).to_numpy() for name in across])
+    try:
+        values = np.column_stack([table.numbers(name).to_numpy() for name in across])
+    except InputError as error:  # The reader's own fixes are settings that this file does not take.
+        cause = Message(error.message.template, **{**error.message.values, "hint": ""})
+        raise InputError(
+            "{cause}",
+            "Write plain numbers such as 0.5, and remove any column of remarks.",
+            cause=cause,
+        ) from None
     columns = list(map(known, across))
     decisions, truths, values = (
         (down, columns, values) if axis["decision"] else (columns, down, values.T)
@@ -80,7 +92,7 @@ def read_crossed(
 
 def _is_slip(word: str, name: str) -> bool:
     """Whether `word` is `name` but for one slip of the hand, or nearly all of a long name."""
-    word, name = word.casefold(), name.casefold()
+    word, name = (re.sub(r"\W", "", text.casefold()) or text for text in (word, name))
     one_wrong = len(word) == len(name) > 1 and sum(map(str.__ne__, word, name)) == 1
     swapped = sorted(word) == sorted(name)
     return one_wrong or swapped or SequenceMatcher(None, word, name).ratio() >= 0.8
