@@ -63,6 +63,10 @@ def test_groups_of_arrays_are_classes(name):
     np.testing.assert_allclose(w, [-0.0798, 0.2005, -0.0478], atol=5e-5)
 
 
+def test_a_field_of_two_structs_does_not_make_two_classes():
+    assert run("fit", CASES / "structs.mat", "--sheet", "X").refused("train.X", "test.X")
+
+
 def test_an_encoding_is_named_and_checked():
     path = CASES / "omega-gbk.csv"
     assert "GB18030" in run("fit", path, locale="zh_CN.UTF-8").err
@@ -122,6 +126,15 @@ def test_an_array_that_cannot_be_read_is_named(y):
 
 def test_a_variable_that_is_not_used_is_named():
     assert "'y'" in pasted("X = [1 2; 3 4];\ny = ones(2,1);").notes[-1]
+
+
+def test_a_later_change_is_quoted():
+    assert "'X = X*10'" in pasted("X = [1 2; 3 4]; X = X*10;").notes[-1]
+
+
+def test_a_first_row_with_a_typo_is_not_the_header():
+    with pytest.raises(InputError, match="line 2, column 'h' holds 'about 1'"):
+        pasted("h,w,c\nabout 1,2.5,z\n2.5,3,b\n3.5,4,a\n4.5,5,a\n5.5,6,b\n")
 
 
 @pytest.mark.parametrize("show", [str, repr])

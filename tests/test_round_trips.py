@@ -121,6 +121,14 @@ def test_arff_categories_and_gaps(tmp_path):
     assert frame["line"].dtype == pl.Categorical
 
 
+def test_arff_quotes_and_long_rows(tmp_path):
+    head = "@relation r\n@attribute h real\n@attribute c {x,'y z'}\n@data\n% first\n1,x\n"
+    (path := tmp_path / "a.arff").write_text(head + "2,'y z'\n")
+    assert read_table(path).frame.rows() == [(1, "x"), (2, "y z")]
+    path.write_text(head + "2,x,3\n")
+    assert run("fit", path).refused("more cells", "2,x,3")
+
+
 class Marker:
     def __init__(self, path):
         self.path = path

@@ -66,7 +66,7 @@ def _arrays(value: Any, name: str, source: str) -> Iterator[tuple[str, Array | I
     if hasattr(value, "toarray"):
         check_cells(np.prod(value.shape, dtype=float), source)
         value = value.toarray()
-    if isinstance(value, list) or (isinstance(value, np.ndarray) and value.dtype == object):
+    if isinstance(value, list) or (np.ndim(value) > 0 and value.dtype == object):
         if all(map(np.isscalar, value)):
             value = np.array(list(value))
         else:

@@ -43,7 +43,7 @@ def arrays_table(
     _check_one_reading(data, source)
     table = _arranged(data, source, reading)
     if unused := [name for name in arrays if name not in data]:
-        note = Message("Did not use the variables {names}.", names=listed(unused))
+        note = Message("Did not use {names}.", names=listed(unused))
         return replace(table, notes=(*table.notes, note))
     return table
 
@@ -93,12 +93,12 @@ def _data(arrays: Mapping[str, Array | InputError], source: str) -> dict[str, Ar
 
 
 def _chosen(arrays: Mapping[str, Array | InputError], source: str, names: str) -> dict[str, Array]:
-    """The arrays in a list of names. A struct stands for its fields, which need no prefix."""
+    """The arrays in a list of names. Each is an array, a struct, or a field that only one has."""
     chosen: dict[str, Array] = {}
     for name in map(str.strip, re.split("[,，]", names)):
         found = {key: a for key, a in arrays.items() if f"{key}.".startswith(f"{name}.")}
-        found = found or {key: a for key, a in arrays.items() if key.endswith(f".{name}")}
-        if not found:
+        fields = {key: a for key, a in arrays.items() if key.endswith(f".{name}")}
+        if not found and len(fields) != 1:
             raise InputError(
                 "{source} has no array {name!r}, only {arrays}.",
                 "Name one of those with `sheet`.",
@@ -107,7 +107,7 @@ def _chosen(arrays: Mapping[str, Array | InputError], source: str, names: str) -
                 name=name,
                 arrays=listed(arrays),
             )
-        chosen |= _data(found, source)
+        chosen |= _data(found or fields, source)
     return chosen
 
 
@@ -119,7 +119,7 @@ def _check_one_reading(arrays: Mapping[str, Array], source: str) -> None:
     if alike and half > 1 and not known:
         raise InputError(
             "The arrays {names} in {source} do not say which are features and which are classes.",
-            "Put commas between features and semicolons between classes, as in `sheet={example}`.",
+            'Give `sheet` as in "{example}": commas part the features, and a semicolon the classes.',
             source=source,
             names=listed(names),
             example=f"{','.join(names[:half])};{','.join(names[half : 2 * half])}",

@@ -10,7 +10,9 @@ import polars as pl
 from minrisk.io.tables.chunks import chunks
 from minrisk.io.tables.guards import check_cells, check_rows, read_as
 from minrisk.io.tables.table import FileOptions, FileTable, check_width, numbered
-from minrisk.messages import Message, listed
+from minrisk.messages import InputError, Message, listed
+
+_DATA = r"(?i:\n\s*@data\b)"
 
 
 def read_arff(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
@@ -20,13 +22,28 @@ def read_arff(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[F
     text = b"".join(chunks(stream, source, reading.encoding)).decode()
     # SciPy holds nominal values as ASCII, so other characters pass through it as &#30007;.
     escaped = text.encode("ascii", "xmlcharrefreplace").decode()
+    if "'" in escaped:  # It learns how cells are quoted from the first row alone.
+        escaped = re.sub(rf"({_DATA}(?:\s|%.*)*+)([^'\",\n]+),", r"\1'\2',", escaped, count=1)
     with read_as("ARFF", source):
         records, _ = loadarff(StringIO(escaped, newline=None))
+        _check_widths(text, len(records.dtype.names), source)
         frame = pl.DataFrame(
             [_attribute(records[name]).alias(_unescaped(name)) for name in records.dtype.names]
         )
     check_rows(frame.height, source)
     yield FileTable(frame, source, numbered(frame), declared=True)
+
+
+def _check_widths(text: str, width: int, source: str) -> None:
+    """SciPy drops a row's extra cells, though a decimal comma may have shifted the others."""
+    for row in re.split(_DATA, text)[-1].splitlines():
+        if re.sub(r"""'.*?'|".*?"|%.*|,\s*$""", "", row).count(",") >= width:
+            raise InputError(
+                "{source} has a row with more cells than attributes: {row!r}.",
+                "Correct the row.",
+                source=source,
+                row=row[:80],
+            )
 
 
 def _unescaped(text: str) -> str:

@@ -106,12 +106,14 @@ def find_dialect(text: str, source: str) -> Dialect:
 
 def unquoted(frame: pl.DataFrame) -> pl.DataFrame:
     """Names and cells without the single quotes that MATLAB, Python and Weka put around text."""
-    texts = (column for column in frame.iter_columns() if column.dtype == pl.String)
-    quoted = [column for column in texts if column.str.ends_with("'").any()]
-    if quoted:
-        frame = frame.with_columns(column.str.replace(_SINGLE_QUOTED, "$1") for column in quoted)
-    names = {name: re.sub(_SINGLE_QUOTED, r"\1", name) for name in frame.columns}
-    return frame.rename(names) if len(set(names.values())) == frame.width else frame
+    columns = []
+    for column in frame.iter_columns():
+        name = re.sub(_SINGLE_QUOTED, r"\1", column.name)
+        cells = column.alias("")  # Polars takes a name such as ^a$ for a pattern.
+        if cells.dtype == pl.String and cells.str.ends_with("'").any():
+            cells = cells.str.replace(_SINGLE_QUOTED, "$1")
+        columns.append(cells.alias(column.name if name in frame else name))
+    return pl.DataFrame(columns)
 
 
 def _is_clean(cells: Sequence[str], dialect: Dialect) -> bool:

@@ -85,11 +85,11 @@ def find_layout(
     for cells in (cells for i, cells in body.items() if i >= start):
         used = [before or bool(cell.strip()) for before, cell in zip(used, cells, strict=True)]
     titles = start - bool(names) if names_at is None else names_at
-    notes = (Message("Skipped {n} title line(s).", n=titles),) if titles else ()
+    notes = [Message("Skipped {n} title line(s).", n=titles)] if titles else []
     if names_at is not None and start > names_at + 1:
-        notes += (Message("Skipped the units in line {line}.", line=rows[start - 1][0]),)
+        notes.append(Message("Skipped the units in line {line}.", line=rows[start - 1][0]))
     numeric = [column.numeric and not column.coded for column in columns]
-    return Layout(_names(names, used, source), bool(names), rows[start][0], numeric, notes)
+    return Layout(_names(names, used, source), bool(names), rows[start][0], numeric, tuple(notes))
 
 
 def _header_and_start(
@@ -108,7 +108,7 @@ def _header_and_start(
     under = above[-1]
     if under - 1 in above and _is_units(body[under], body[under - 1], columns):
         return under - 1, under + 1
-    # Of two full lines the first is a title, unless the second has gaps or a recurring value.
+    # Of two full lines the first is a title, unless the second has gaps, numbers or repeats.
     at = max(above, key=lambda i: (_count_names(body[i], columns), i))
     return at, at + 1
 
@@ -128,7 +128,8 @@ def _is_units(cells: list[str], names: list[str], columns: list[_Column]) -> boo
 
 def _count_names(cells: list[str], columns: list[_Column]) -> int:
     pairs = zip(map(str.strip, cells), columns, strict=True)
-    return sum(cell not in MISSING and column.seen[cell] == 1 for cell, column in pairs)
+    once = (cell for cell, column in pairs if column.seen[cell] == 1)
+    return sum(cell not in MISSING and not is_number(cell) for cell in once)
 
 
 def _is_title(cells: list[str]) -> bool:

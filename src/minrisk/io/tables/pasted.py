@@ -25,6 +25,7 @@ _ARRAY = re.compile(
 _CONSTRUCTOR = r"(\w+\.)?(array|asarray|mat|matrix|tensor|double)"
 _WORD = r"""(?:'[^'\n]*'|"[^"\n]*")"""
 _ELISION = r"\.\.\. +[-\d]|\.\.\.,|\]\s*\n\s*\.\.\."
+_STATEMENT = r"(?:^|(?<=;))[ \t]*(?P<text>(?P<name>[\w.]+)(?:\([^=\n]*\))?[ \t]*=(?!=)[^;\n]*)"
 _CELL = r"[^\s,;、]+"
 _FLOAT = r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)"
 
@@ -85,8 +86,13 @@ def _arrays(code: str, source: str) -> dict[str, Array | InputError]:
             arrays[name] = _array(match, name, source, line)
         except InputError as error:
             arrays[name] = error
-    others = re.findall(r"(?:^|;)[ \t]*([\w.]+)[ \t]*=(?!=)", code, re.M)
-    return arrays | {name: np.empty((0, 0)) for name in others if name not in arrays}
+    read = {match.start("name") for match in found}
+    for match in re.finditer(_STATEMENT, code, re.M):
+        if match.start("name") not in read:
+            # A later change to an array is not made, so the summary quotes it.
+            known = match["name"] in arrays
+            arrays[match["text"][:40] if known else match["name"]] = np.empty((0, 0))
+    return arrays
 
 
 def _array(match: re.Match[str], name: str, source: str, line: int) -> Array:

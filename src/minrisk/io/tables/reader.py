@@ -37,10 +37,10 @@ _BINARY = {
     rb"\$FL[23]@": read_spss,
     rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01": read_stata,
 }
-_INDEX_AND_VALUE = r"[ \t]+(qid|0|[1-9]\d*):[-+.\deE]+"
+_PAIRS = r"(?!\s+\d\d?:[0-5]\d\s*\n)([ \t]+(qid|0|[1-9]\d*):[-+.\deE]+)+"  # But not 12:30 alone.
 _TEXT = {
     r"(?i)(\s|%.*\n)*+@relation\s": read_arff,
-    rf"(\s|#.*\n|[-+]?\d+ *\r?\n)*+[-+]?[\d.]+({_INDEX_AND_VALUE})+[ \t]*([#\r\n]|$)": read_libsvm,
+    rf"(\s|#.*\n|[-+]?\d+ *\r?\n)*+[-+]?[\d.]+{_PAIRS}[ \t]*([#\r\n]|$)": read_libsvm,
 }
 
 
@@ -105,7 +105,11 @@ def read_batches(source: TableSource, reading: FileOptions) -> Iterator[FileTabl
 def _read_encoded(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
     """The tables of a text file, which name any encoding but UTF-8."""
     encoding = chunks.encoding_of(stream, source, reading.encoding)
-    note = Message("Read the text as {encoding}.", encoding=encoding.upper())
+    note = Message(
+        "Read the text as {encoding}.",
+        "If it looks garbled, set `encoding`.",
+        encoding=encoding.upper(),
+    )
     notes = () if encoding.startswith("utf-8") else (note,)
     start = stream.read(_HEAD_BYTES).decode(encoding, "ignore").removeprefix("\ufeff")
     stream.seek(0)

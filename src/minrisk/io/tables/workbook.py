@@ -107,10 +107,9 @@ def _choice(sheets: dict[str, Rows], source: str) -> tuple[str, Rows]:
     if len(tables) > 1:
         raise InputError(
             "The data in {source} could be on any of the sheets {names}.",
-            "Choose one, as in `sheet={first}`.",
+            "Choose one with `sheet`.",
             source=source,
             names=listed(tables),
-            first=tables[0],
         )
     return tables[0], sheets[tables[0]]
 
