@@ -119,7 +119,7 @@ def _check_one_reading(arrays: Mapping[str, Array], source: str) -> None:
     if alike and half > 1 and not known:
         raise InputError(
             "The arrays {names} in {source} do not say which are features and which are classes.",
-            'Give `sheet` as in "{example}": commas part the features, and a semicolon the classes.',
+            'Give `sheet` as in "{example}": commas part features, and semicolons classes.',
             source=source,
             names=listed(names),
             example=f"{','.join(names[:half])};{','.join(names[half : 2 * half])}",
