@@ -45,7 +45,7 @@ def posterior(label, rows, *fitting):
         ("stray-comma.csv", ["'a'", "1.747", "--decimal"]),
         ("thousands.csv", ["'a'", "1,001", "--decimal"]),
         ("sentinel.csv", ["'h'", "--missing -999"]),
-        ("ids.data", ["rises with every row", "--ignore x1"]),
+        ("ids.data", ["an id or a date", "--ignore x1"]),
         ("one-hot.csv", ["--label dent,stain,other"]),
         ("fate.csv", ["--ignore fate", "--features"]),
         ("label-first.data", ["--label x1"]),
@@ -198,6 +198,24 @@ def labelled(labels, name="h"):
     return text("\n".join([f"{name},class", *(f"{i * i % 7}.5,{c}" for i, c in enumerate(labels))]))
 
 
+@pytest.mark.parametrize(
+    ("cell", "word"),
+    [
+        (lambda i: 45_352 + i * i % 11, "date"),
+        (lambda i: 1.7e9 + i * 3.25, "date"),
+        (lambda i: f"{950 + i * i:,}".replace(",", "."), "--decimal"),
+        (lambda i: "1,75" if i == 9 else f"1.7{i:02}", "--decimal"),
+    ],
+)
+def test_doubtful_columns(cell, word):
+    rows = (f"{cell(i)};{i * i % 7};{'ab'[i % 2]}" for i in range(30))
+    assert run("fit", text("\n".join(["u;v;class", *rows]))).refused("'u'", word)
+
+
+def test_a_full_stop_makes_no_class():
+    assert run("fit", labelled(["good", "good.", "bad"] * 4), "--json").json["counts"] == [4, 8]
+
+
 def test_labels_that_are_one_number():
     path = labelled(["1.1", "1.10", "1.2"] * 4)
     assert "Read '1.1', '1.10' as 1.1" in run("fit", path).err
@@ -242,7 +260,8 @@ def written(seed):
             line.append(pick(["", "?", "NA"]) if gap else cell)
     labels = [pick(["good", "坏", "so, so"]) for _ in range(n)]
     header = [*"uvw"[: len(rows[0])], "class"]
-    with open("f.csv", "w", encoding=pick(["utf-8", "utf-8-sig", "utf-16"]), newline="") as file:
+    encoding = pick(["utf-8", "utf-8-sig", "utf-16"])
+    with Path("f.csv").open("w", encoding=encoding, newline="") as file:
         writer = csv.writer(
             file, delimiter=mark, quoting=pick([0, 1]), lineterminator=pick(["\n", "\r\n"])
         )

@@ -10,7 +10,7 @@ from minrisk.numerics import Array
 
 _NUMBERS_ROWS = NoticeKind(
     "numbers-rows",
-    "Column {names} counts or rises with every row, as a serial number or a date does.",
+    "Column {names} looks like a serial number, an id or a date.",
     "Leave it out unless it is a measurement.",
     serious=True,
 )
@@ -25,6 +25,8 @@ _ENOUGH_ROWS = 20
 _ROWS_PER_VALUE = 5
 _MOST_CODES = 12
 _ROWS_SEEN = 500
+# Days in a spreadsheet, and Unix seconds and milliseconds, as (2000, 2040, three years).
+_CALENDARS = ((36_526, 51_136, 1_096), (9.4e8, 2.21e9, 9.5e7), (9.4e11, 2.21e12, 9.5e10))
 
 
 def _is_whole(values: Array) -> bool:
@@ -42,12 +44,15 @@ def is_counter(values: Array) -> bool:
     return bool(in_order or (gaps.all() and (gaps == 1).mean() >= 0.7))
 
 
-def keeps_rising(values: Array) -> bool:
-    """Whether whole numbers rise with every row, without the leap that parts two classes."""
-    if len(values) < _ENOUGH_ROWS or not _is_whole(values):
+def may_be_id_or_date(values: Array) -> bool:
+    """Whether numbers fall within a few years of a calendar, or are whole and keep rising."""
+    if len(values) < _ENOUGH_ROWS:
         return False
-    steps = np.diff(values)
-    return bool((steps > 0).all() and 2 * steps.max() < steps.sum())
+    low, high, steps = values.min(), values.max(), np.diff(values)
+    if any(first <= low < high <= min(last, low + span) for first, last, span in _CALENDARS):
+        return True
+    # A sorted measurement leaps where it parts two classes.
+    return _is_whole(values) and bool((steps > 0).all() and 2 * steps.max() < high - low)
 
 
 @dataclass(frozen=True)
@@ -125,8 +130,8 @@ def leak_notices(sample: Sample) -> list[Notice]:
     first, spread = (np.asarray(rows[i], np.float64)[:, suspects] for i in (slice(most), picked))
     categorical = np.isin(suspects, list(schema.categories))
     found = giveaways(spread, sample.y.codes[picked], categorical)
-    moving = np.flatnonzero(~categorical & (first[1:] != first[:-1]).all(axis=0))
-    serial = [j for j in moving if is_counter(first[:, j]) or keeps_rising(first[:, j])]
+    large = np.flatnonzero(~categorical & (np.fmax.reduce(first) >= _ENOUGH_ROWS // 2 - 1))
+    serial = [j for j in large if is_counter(first[:, j]) or may_be_id_or_date(first[:, j])]
     telling = sorted(found.copies + found.codes + found.flags)
     names = schema.features
     return [

@@ -130,6 +130,11 @@ def has_commas(column: pl.Series) -> bool:
     return column.dtype == pl.String and column.str.contains(",", literal=True).any()
 
 
+def straddles_thousand(column: pl.Series) -> bool:
+    """Whether cells such as 998 stand beside cells such as 1.001, which may then be thousands."""
+    return column.str.contains(r"^-?\d{3}$").any() and column.str.contains(_EITHER).any()
+
+
 def decimal_marks(column: pl.Series) -> tuple[Counter[str], pl.Series]:
     """How many cells show each decimal mark, and those like 1,234 or 1.234 that could be either."""
     text = _bare(column).drop_nulls()

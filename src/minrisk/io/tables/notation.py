@@ -108,7 +108,7 @@ class Notation:
         if known := (self.trained or {}).get(name):
             return known if seen <= {known} else None
         if written == "." and "," not in seen:
-            return "."
+            return "." if firm or not cells.straddles_thousand(table[name]) else None
         # A later file alone cannot make thousands of what training took for decimals.
         allowed = {".", ","} if self.trained is None else {written}
         return firm.pop() if len(seen) == 1 and firm & allowed else None

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from minrisk.inputs.labels import Label
-from minrisk.inputs.leaks import is_counter, keeps_rising
+from minrisk.inputs.leaks import is_counter, may_be_id_or_date
 from minrisk.inputs.matrix import Schema
 from minrisk.io.tables import cells
 from minrisk.io.tables.layout import LABEL_NAMES, UNNAMED
@@ -24,6 +24,7 @@ _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = (
     r"^(\d{1,4}[-/.年]\d{1,2}[-/.月](\d{1,2}|\d{4})(\D|$)"
     r"|(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(\.0)?$"
+    r"|(19|20)\d\d[-/年](0?[1-9]|1[0-2])月?$"
     rf"|(\d{{1,2}}[- ]{_MONTH}|{_MONTH}\.? \d{{1,2}}),?[- ]\d{{2,4}})"
 )
 _COMMA_CODE = r"^-?\d+(,(\d{1,2}|\d{4,}))?$"
@@ -268,9 +269,9 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
     if ignored:
         notes.append(Message("Left out {names}, as asked.", names=listed(ignored)))
     for name in features if len(features) > 1 else ():
-        if name not in vouched and keeps_rising(_plain_values(table, name)):
+        if name not in vouched and may_be_id_or_date(_plain_values(table, name)):
             raise InputError(
-                "{source}, column {name!r} rises with every row, as an id or a date does.",
+                "{source}, column {name!r} looks like an id or a date.",
                 "Leave it out with `ignore={name}`, or keep it by listing it in `features`.",
                 source=table.source,
                 name=name,

@@ -34,7 +34,7 @@ def key_of(label: Label, case: LetterCase | None = None) -> Label:
         return value
     # Two Chinese characters are a word already, and have no case to confuse.
     word = sum(map(str.isalpha, value)) >= 3 or value.casefold() in _SHORT_WORDS
-    value = cells.plain_text(value)
+    value = cells.plain_text(value).removesuffix("." * word)
     return value.casefold() if case == "fold" or (word and case is None) else value
 
 

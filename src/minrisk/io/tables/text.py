@@ -10,7 +10,13 @@ from typing import BinaryIO
 import polars as pl
 
 from minrisk.io.tables.arrays import arrays_table
-from minrisk.io.tables.cells import MISSING, decimal_marks, has_commas, is_number
+from minrisk.io.tables.cells import (
+    MISSING,
+    decimal_marks,
+    has_commas,
+    is_number,
+    straddles_thousand,
+)
 from minrisk.io.tables.chunks import chunks
 from minrisk.io.tables.dialect import Dialect, find_dialect
 from minrisk.io.tables.layout import Layout, Row, filled, find_layout
@@ -96,7 +102,7 @@ class _Form:
         # The points in one column mean something else if another has decimal commas.
         commas = [cell for row in body for cell in row[:200] if "," in cell and is_number(cell)]
         typed = [
-            number and not (reading.keep_text or commas or _may_be_codes(body, j))
+            number and not (reading.keep_text or commas or _spelling_matters(body, j))
             for j, number in enumerate(layout.numeric)
         ]
         first = layout.first_line
@@ -200,10 +206,13 @@ class _Form:
         return records.select(columns), records["line"]
 
 
-def _may_be_codes(rows: list[list[str]], j: int) -> bool:
-    """Whether a column repeats a few values with points, where 1.1 and 1.10 could differ."""
+def _spelling_matters(rows: list[list[str]], j: int) -> bool:
+    """Whether a column's points may mark thousands, or codes among which 1.1 and 1.10 differ."""
     seen = {row[j] for row in rows if j < len(row)}
-    return len(seen) <= max(12, len(rows) // 8) and any("." in cell for cell in seen)
+    if not any("." in cell for cell in seen):
+        return False
+    few = len(seen) <= max(12, len(rows) // 8)
+    return few or (any(map(str.isdecimal, seen)) and straddles_thousand(pl.Series(list(seen))))
 
 
 def _first_rows(head: str, source: str) -> tuple[Dialect, list[Row]]:
