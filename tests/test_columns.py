@@ -225,6 +225,9 @@ def test_labels_that_are_one_number():
 def test_a_key_of_map_must_match():
     path = labelled(["good", "fair", "bad"] * 4)
     assert run("fit", path, "--map", "fiar=good").refused("'fiar'", "'fair'")
+    run("fit", path, "-o", "m.json")
+    assert run("evaluate", "m.json", path, "--map", "9=best").refused("'best'")
+    assert "No row has the label '9'" in run("evaluate", "m.json", path, "--map", "9=good").err
 
 
 def test_odd_columns():

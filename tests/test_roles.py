@@ -111,7 +111,7 @@ def test_bad_tables(header, row, labels, words):
         (b"PK\x03\x04broken", "damaged"),
         (b"PAR1\x15broken", "damaged"),
         (b"MATLAB 5.0 MAT-file", "damaged"),
-        (b"MATLAB 7.3 MAT-file", "-v7"),
+        (b"MATLAB 7.3 MAT-file", "damaged"),
         ((b"1," * 100_001 + b"1\n") * 2, "limit is 100,000"),
         (b"".join(b"1.5,c%d\n" % (i // 2) for i in range(20_004)), "at most 10,000"),
     ],

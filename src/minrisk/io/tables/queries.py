@@ -61,6 +61,7 @@ class QueryFiles:
     def __iter__(self) -> Iterator[QueryBatch]:
         self.rows = self.unlabelled = self.gaps = 0
         self.counts = np.zeros(len(self.model.classes), dtype=np.int64)
+        self.idle = dict(self.selection.renames if self.labelled else {})
         self.remarks: dict[Message, None] = {}
         for source in self.sources:
             for roles, table in self._tables(source):
@@ -156,10 +157,7 @@ class QueryFiles:
                 example=example,
                 hint=Message("Or use `case=fold`.") if alike else None,
             )
-        # A test file may lack a class, so only a key that also leads nowhere is surely a slip.
-        for old, new in self.selection.renames.items():
-            if old not in spellings.renamed and key_of(new, "fold") not in matcher(classes, "fold"):
-                position(new, classes, "map")
+        self.idle = {old: new for old, new in self.idle.items() if old not in spellings.renamed}
         self.remarks |= dict.fromkeys(spellings.notices())
         return truth
 
@@ -187,6 +185,14 @@ class QueryFiles:
                 size=features.size,
                 features=listed(features.features),
             )
+        for new in self.idle.values():
+            # A test file may lack a class, so only a key that also leads nowhere is surely a slip.
+            if key_of(new, "fold") not in matcher(self.model.classes, "fold"):
+                position(new, self.model.classes, "map")
+            note = Message(
+                "No row has the label {idle}, which `map` names.", idle=listed(self.idle)
+            )
+            self.remarks[note] = None
         return [
             first,
             *self.remarks,

@@ -73,8 +73,9 @@ class ColumnRoles:
         """The label's cells, or the name of the flag that each row raises."""
         if not self.flags:
             column = table[self.label or ""]
-            if column.dtype == pl.String and column.str.contains(_COMMA_CODE).all():
-                return column.str.replace(",", ".", literal=True)
+            some = column.head(_FIRST_ROWS)
+            if column.dtype == pl.String and some.str.contains(_COMMA_CODE).all():
+                return column.str.replace(r"^(-?\d+),(\d+)$", "${1}.${2}")
             return column
         block = np.column_stack([table.numbers(name).to_numpy() for name in self.flags])
         raised = block == 1
