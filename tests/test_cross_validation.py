@@ -10,10 +10,14 @@ import minrisk as mr
 from minrisk.evaluation.cross_validation import auc_within_folds
 from minrisk.inputs.sample import Sample
 from minrisk.methods.base import Learner
-from minrisk.methods.folds import split_masks
+from minrisk.methods.folds import splits
 from minrisk.methods.registry import method_named
 
 X, Y = blobs(3, n=90)
+
+
+def split_masks(*arguments):
+    return [split.test for split in splits(*arguments)]
 
 
 def test_folds_are_stratified_and_hold_each_row_once():

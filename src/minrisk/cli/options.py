@@ -74,7 +74,9 @@ def fitting(*names: str) -> Group:
     """The options of these methods; by default `--density` and those of all densities."""
     from minrisk.methods.registry import DENSITIES, options_of, takers
 
-    choice = Message("One of {names}; qda by default.", names=", ".join(DENSITIES))
+    choice = Message(
+        "One of {names}. By default qda, or auto if costs are given.", names=", ".join(DENSITIES)
+    )
     flags = [] if names else [Flag("density", "NAME", choice)]
     for key, option in options_of(names or DENSITIES).items():
         users = takers(key, DENSITIES)
@@ -84,7 +86,7 @@ def fitting(*names: str) -> Group:
                 key,
                 option.form,
                 shown if 0 < len(users) < len(DENSITIES) else option.help,
-                parse_setting,
+                parse_setting if option.form else None,
             )
         )
     return Message("Fitting"), flags

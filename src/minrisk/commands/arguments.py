@@ -18,7 +18,7 @@ from minrisk.io.tables.queries import read_test
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError, Message
 from minrisk.methods.base import Method
-from minrisk.methods.registry import methods_named
+from minrisk.methods.registry import default_density, methods_named
 from minrisk.progress import tell
 from minrisk.study.costs import Costs
 
@@ -33,18 +33,20 @@ def grouped(options: Mapping[str, Any]) -> tuple[Costs, ColumnSelection, dict[st
     return Costs(**costs), selection_of(**reading), rest
 
 
-def methods_of(fitting: Mapping[str, Any]) -> list[Method]:
-    """The methods that `density` names, as a list or between commas."""
+def methods_of(fitting: Mapping[str, Any], priced: bool = False) -> list[Method]:
+    """The methods that `density` names, as a list or between commas; or the default."""
     options = dict(fitting)
-    names = options.pop("density", "qda")
+    names = options.pop("density", None)
+    if names is None:
+        names = default_density(priced, **options)
     return methods_named(
         names.lower().replace(",", " ").split() if isinstance(names, str) else names, **options
     )
 
 
-def method_of(fitting: Mapping[str, Any]) -> Method:
+def method_of(fitting: Mapping[str, Any], priced: bool) -> Method:
     """The method of a command that takes one."""
-    first, *more = methods_of(fitting)
+    first, *more = methods_of(fitting, priced)
     if more:
         raise InputError("Give one `density` here.", "'minrisk evaluate' compares several.")
     return first

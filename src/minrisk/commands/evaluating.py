@@ -44,7 +44,6 @@ from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, setting, warn
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import learner_of
-from minrisk.numerics import Array
 from minrisk.progress import tell
 from minrisk.study.costs import Costs
 from minrisk.study.run import assumption_of
@@ -99,7 +98,9 @@ def evaluate(
     test, own = _tested(model, [sample], loss, priors, costs.positive) if model else (None, None)
     if model is None or own:
         learners = (
-            [own] if own else [Learner(method, priors, loss) for method in methods_of(fitting)]
+            [own]
+            if own
+            else [Learner(method, priors, loss) for method in methods_of(fitting, costs.stated)]
         )
     elif splitting or subset:
         raise InputError("Splits and subsets refit the model.", "Give the training file alone.")
@@ -132,7 +133,7 @@ def evaluate(
         splits = cross_validate_sample(
             sample,
             priced,
-            10 if folds is None else folds,
+            learner.method.folds if folds is None else folds,
             test_share,
             repeats,
             cut=model.threshold if model else None,
@@ -190,12 +191,10 @@ def _tested(
     return result, None
 
 
-def _findings(
-    held: HeldOut, saved: BayesModel | None, loss: Loss | None, rows: Array | None = None
-) -> Findings:
+def _findings(held: HeldOut, saved: BayesModel | None, loss: Loss | None) -> Findings:
     """The held-out record of the rule that a `saved` model decides by."""
     return replace(held, model=held.model.with_cut(saved.threshold if saved else None)).findings(
-        loss, rows
+        loss
     )
 
 
@@ -221,7 +220,7 @@ def _streamed(
             return test
         batches, overlap = rows.samples, test.overlap
     else:
-        method, *others = methods_of(fitting)
+        method, *others = methods_of(fitting, costs.stated)
         if others:
             return None
         learner, overlap = Learner(method, priors), None
@@ -235,7 +234,7 @@ def _streamed(
         return None
     tell(*learner.fit_statistics(statistics).notices)
     loss, pieces = costs.table(statistics.classes), leave_out_batches(batches, statistics, learner)
-    findings = (_findings(held, model, loss, places) for places, held in pieces)
+    findings = (_findings(held, model, loss) for held in pieces)
     return replace(
         reduce(operator.add, findings).evaluation(priors, costs.positive), overlap=overlap
     )
@@ -289,7 +288,7 @@ def roc(
         test, own = (
             _tested(model, [data.sample], None, None)
             if model
-            else (None, Learner(method_of(fitting)))
+            else (None, Learner(method_of(fitting, costs.stated)))
         )
         if own:
             held = hold_out(data.sample, replace(own, priors=priors or own.priors), folds)

@@ -48,7 +48,7 @@ def fit(
     costs, selection, fitting = grouped(options)
     check_model_path(output, [*need_files(paths), costs.file])
     refuse_models(paths)
-    learner = Learner(method_of(fitting), priors)
+    learner = Learner(method_of(fitting, costs.stated), priors)
     method = learner.distributable() if scheduler else learner.mergeable
     if found := method and file_statistics(paths, selection, method, scheduler):
         statistics, settled = found

@@ -16,7 +16,7 @@ from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, listed, warn
 from minrisk.methods.base import Learner
-from minrisk.methods.registry import method_named
+from minrisk.methods.registry import learner_named
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.methods.weights import are_counts, refuse_importance, weighed
 from minrisk.numerics import Array
@@ -49,28 +49,30 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
             options.pop("loss"),
             options.pop("density", "fisher"),
         )
-        return Learner(method_named(name, **options), priors, loss)
+        return learner_named(name, priors, loss, **options)
 
-    def _sample(self, X: Any, y: Any, weights: Any) -> Sample:
-        return Sample.of(X, _labels(y), weights, getattr(self, "categorical", None))
+    def _sample(self, X: Any, y: Any, weights: Any, **splitting: Any) -> Sample:
+        return Sample.of(X, _labels(y), weights, getattr(self, "categorical", None), **splitting)
 
     def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Any:
         return learner.fit_statistics(statistics)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, order: Any = None
+    ) -> Self:
         """Learn from these rows alone. Whole weights are repeated rows; others are importance.
 
         Parameters
         ----------
         X : (n, d) array or data frame
-        y, sample_weight : (n,) arrays
+        y, sample_weight, groups, order : (n,) arrays
 
         Returns
         -------
         self
         """
         learner, X = self._new_learner(), _table(X)
-        given, statistics = self._sample(X, y, sample_weight), None
+        given, statistics = self._sample(X, y, sample_weight, groups=groups, order=order), None
         sample, codes = weighed(given), codes_of_names(learner, given.classes)
         learner = recoded(learner, codes)
         if learner.mergeable and not sample.schema.categories:

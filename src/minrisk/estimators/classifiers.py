@@ -28,7 +28,7 @@ class BayesClassifier(Adapter):
     density, priors, categorical, **options
         As in `minrisk.fit`.
     loss : Loss, optional
-        With it, `predict` minimises risk instead of errors, and "auto" compares by it.
+        With it, `predict` minimises risk instead of errors, and the density defaults to "auto".
 
     Examples
     --------
@@ -39,7 +39,7 @@ class BayesClassifier(Adapter):
     @with_options
     def __init__(
         self,
-        density: str = "qda",
+        density: Any = None,
         *,
         priors: Priors = None,
         loss: Loss | None = None,

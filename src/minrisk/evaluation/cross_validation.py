@@ -9,15 +9,15 @@ import numpy as np
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.policy import TunedCut
-from minrisk.decision.tally import Tally
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.inputs.labels import Priors
+from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
-from minrisk.methods.folds import split_masks, split_scores
-from minrisk.methods.registry import method_named
+from minrisk.methods.folds import Split, split_scores, splits
+from minrisk.methods.registry import learner_named
 from minrisk.methods.weights import weighed
 from minrisk.numerics import Array
 from minrisk.progress import track
@@ -55,7 +55,7 @@ def _spread(values: Array) -> float:
 def cross_validate(
     X: Any,
     y: Any,
-    density: str = "qda",
+    density: Any = None,
     *,
     loss: Loss | None = None,
     folds: int = 10,
@@ -64,16 +64,18 @@ def cross_validate(
     seed: int = 0,
     priors: Priors = None,
     weights: Any = None,
+    categorical: Categorical = None,
+    groups: Any = None,
+    order: Any = None,
     **options: Any,
 ) -> CrossValidation:
     """Estimate the error rate and mean loss by refitting on stratified splits.
 
     Parameters
     ----------
-    X, y, density, priors, weights, **options
+    X, y, density, loss, priors, weights, categorical, groups, order, **options
         As in `fit`. The density "fisher" takes the options of `fisher`. Priors shape the
         decisions only; to average under them too, use ``held_out.evaluate(priors=...)``.
-    loss : Loss, optional
     folds : int
         The k of k-fold.
     test_share : float, optional
@@ -86,8 +88,8 @@ def cross_validate(
     -------
     CrossValidation
     """
-    sample = weighed(Sample.of(X, y, weights))
-    learner = Learner(method_named(density, **options), priors, loss)
+    sample = weighed(Sample.of(X, y, weights, categorical, groups, order))
+    learner = learner_named(density, priors, loss, **options)
     return cross_validate_sample(sample, learner, folds, test_share, repeats, seed)
 
 
@@ -108,23 +110,33 @@ def cross_validate_sample(
             raise InputError("Every class has one row, so none can be held out.", "Add rows.")
     repeats = (20 if test_share else 1) if repeats is None else whole(repeats, "repeats", 1)
     model, sample = learner.fit(sample).with_cut(cut), sample[:]
-    policy, tallies = model.policy(), list[Tally]()
-    logs, places = np.empty((len(sample.classes), len(sample))), np.empty(len(sample), np.intp)
-    for mask in track(split_masks(sample, folds, repeats, seed, test_share), folds * repeats):
-        scores = split_scores(sample, learner, mask)
-        if len(tallies) < folds:
-            logs[:, mask], places[mask] = scores.logs, len(tallies)
-        rows = sample.rows(mask)
-        tallies.append(
-            HeldOut(
-                model, rows, scores.logs, learner.estimates_priors, np.zeros(len(rows), np.intp)
-            ).tally()
+    policy, chosen = model.policy(), splits(sample, folds, repeats, seed, test_share)
+    method = "k-fold" if sample.order is None else "later rows"
+
+    def held_out(split: Split) -> HeldOut:
+        logs, shift = split_scores(sample, learner, split).logs, None
+        if learner.estimates_priors:
+            with np.errstate(divide="ignore"):
+                shift = np.log(sample.rows(split.train).counts / sample.counts)[:, None] + np.zeros(
+                    logs.shape
+                )
+        return HeldOut(
+            model, sample.rows(split.test), logs, shift, method, np.flatnonzero(split.test)
         )
+
+    parts = list(map(held_out, track(chosen, len(chosen))))
+    tallies = [part.tally() for part in parts]
     overall = reduce(operator.add, tallies)
     errors, losses = (
         np.array([t.mean(v) for t in tallies]) for v in (policy.wrong, policy.costs.T)
     )
-    held = None if test_share else HeldOut(model, sample, logs, learner.estimates_priors, places)
+    held = (
+        None
+        if test_share
+        else HeldOut.joined(
+            parts if sample.order is not None else parts[: len(parts) // repeats], sample
+        )
+    )
     means = (
         overall.mean(policy.wrong),
         _spread(errors),
@@ -140,9 +152,9 @@ def auc_within_folds(sample: Sample, learner: Learner) -> float:
     folds = int(np.clip(np.sort(counts)[-2], 2, 10))
     repeats = int(np.clip(2_000 // len(sample), 1, 5)) if learner.mergeable else 1
     won, played = np.zeros((2, K, K))
-    for mask in track(split_masks(sample := sample[:], folds, repeats, seed=0), folds * repeats):
-        scores, codes = split_scores(sample, learner, mask).logs, sample.y.codes[mask]
-        weights = np.ones(len(codes)) if sample.weights is None else sample.weights[mask]
+    for split in track(splits(sample := sample[:], folds, repeats), folds * repeats):
+        scores, codes = split_scores(sample, learner, split).logs, sample.y.codes[split.test]
+        weights = sample.row_weights[split.test]
         sizes = np.bincount(codes, weights, K)
         played += np.triu(np.outer(sizes, sizes), 1)
         for a in range(K - 1):

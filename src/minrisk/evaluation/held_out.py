@@ -1,5 +1,6 @@
 """Scores of rows under models that were fitted without them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, cast
@@ -12,7 +13,6 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
-from minrisk.decision.training import Training
 from minrisk.evaluation.evaluate import Evaluation, priced_policy
 from minrisk.evaluation.roc import Roc, roc
 from minrisk.inputs.labels import Label, Priors, position
@@ -28,45 +28,47 @@ _USUAL_ROWS = 10_000
 class HeldOut:
     """Each row of `sample`, scored by a model that did not see it.
 
-    `model` is fitted on all rows, and `logs` (K, n) are the held-out log densities. `folds` has
-    each row's fold, or is None for leave-one-out. If `reestimated`, each fold's priors are its
-    own class shares.
+    `model` is fitted on all rows, and `logs` (K, n) are the held-out log densities. Where priors
+    are estimated, `shift` (K, n) is how the logs of each row's fold differ from the model's.
+    `places` says where the rows stand in the whole, if they are only some of it.
     """
 
     model: BayesModel
     sample: Sample
     logs: Array
-    reestimated: bool
-    folds: Array | None = None
+    shift: Array | None
+    method: str
+    places: Array | None = None
+
+    @classmethod
+    def joined(cls, parts: Sequence["HeldOut"], whole: Sample) -> "HeldOut":
+        """The folds of one round over `whole`, with the rows back in their order."""
+        places = np.concatenate([cast(Array, part.places) for part in parts])
+        order, first = places.argsort(), parts[0]
+        logs = np.hstack([part.logs for part in parts])[:, order]
+        shift = (
+            None
+            if first.shift is None
+            else np.hstack([cast(Array, p.shift) for p in parts])[:, order]
+        )
+        return replace(
+            first, sample=whole.rows(places[order]), logs=logs, shift=shift, places=places[order]
+        )
 
     @property
     def classes(self) -> tuple[Label, ...]:
         return self.model.classes
 
-    @property
-    def method(self) -> str:
-        return "leave-one-out" if self.folds is None else "k-fold"
-
     @documented("HeldOut")
     def with_priors(self, priors: Priors) -> Self:
         """The same rows as if these priors had been given; nothing is refitted."""
-        return replace(self, model=self.model.with_priors(priors), reestimated=priors is None)
+        return replace(
+            self, model=self.model.with_priors(priors), shift=self.shift if priors is None else None
+        )
 
     @cached_property
     def _refitted(self) -> Array:
-        """`logs`, with the change in each fold's priors."""
-        if not self.reestimated:
-            return self.logs
-        counts, own = cast(Training, self.model.training).counts, self.sample.y.codes
-        weights, logs = self.sample.row_weights, self.logs.copy()
-        if self.folds is None:
-            logs[own, np.arange(len(own))] += prior_change(weights, counts.take(own))
-        for fold in () if self.folds is None else range(self.folds.max() + 1):
-            held = self.folds == fold
-            logs[:, held] += prior_change(
-                np.bincount(own[held], weights[held], len(counts)), counts
-            )[:, None]
-        return logs
+        return self.logs if self.shift is None else self.logs + self.shift
 
     def scores(self, policy: Policy) -> Scores:
         """The scores that `policy` decides on. A tuned threshold takes no account of priors.
@@ -127,7 +129,8 @@ class HeldOut:
     @cached_property
     def wrong(self) -> Array:
         """The rows (from 0) whose most probable class is not their own."""
-        return np.flatnonzero(self._most_probable != self.sample.y.codes)
+        wrong = self._most_probable != self.sample.y.codes
+        return np.flatnonzero(wrong) if self.places is None else self.places[wrong]
 
     @property
     def error(self) -> float:
@@ -153,19 +156,13 @@ class HeldOut:
         """The ROC curve of the held-out log odds, for choosing a threshold."""
         return roc_of(self.model, self.sample, self.log_odds(positive=positive), positive)
 
-    def findings(self, loss: Loss | None = None, rows: Array | None = None) -> "Findings":
-        """What a command or a study reports. `rows` places a batch within its file."""
+    def findings(self, loss: Loss | None = None) -> "Findings":
+        """What a command or a study reports."""
         held = self.tally(loss)
-        wrong = self.wrong if rows is None else rows[self.wrong]
-        return Findings(
-            self.method,
-            held,
-            Tally.of(self.training_scores, held.policy),
-            wrong[:MOST_LISTED],
-            self._swaying(rows),
-        )
+        training = Tally.of(self.training_scores, held.policy)
+        return Findings(self.method, held, training, self.wrong[:MOST_LISTED], self._swaying())
 
-    def _swaying(self, rows: Array | None) -> "Swaying | None":
+    def _swaying(self) -> "Swaying | None":
         return None
 
 
@@ -174,12 +171,6 @@ def roc_of(model: BayesModel, sample: Sample, log_odds: Array, positive: Label) 
     prior = float(model.priors[position(positive, model.classes, "positive")])
     known = prior if 0 < prior < 1 else None
     return roc(sample.y, log_odds, positive=positive, score_prior=known, weights=sample.weights)
-
-
-def prior_change(held: Array, counts: Array) -> Array:
-    """How the log prior of a class of weight `counts` moves when weight `held` leaves it."""
-    with np.errstate(divide="ignore"):
-        return np.log1p(-np.minimum(held / counts, 1))
 
 
 @dataclass(frozen=True)

@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, Self, cast
 
 import numpy as np
 
 from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.decision.training import Training
 from minrisk.evaluation.cross_validation import auc_within_folds
 from minrisk.evaluation.downdates import Downdater
 from minrisk.evaluation.held_out import HeldOut, Swaying
 from minrisk.evaluation.pairs import pair_auc
 from minrisk.inputs.labels import Priors
+from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, warn
 from minrisk.methods.base import Learner
@@ -58,11 +60,13 @@ class LeaveOneOut(HeldOut):
 
         "Far more" is a sway above 1 and above ten times the median. The strongest come first.
         """
-        return self._swaying(None).influential()
+        return self._swaying().influential()
 
-    def _swaying(self, rows: Array | None) -> Swaying:
+    def _swaying(self) -> Swaying:
         flips = self._most_probable != self.training_scores.choose(self.model.policy().plain)
-        return Swaying.of(np.arange(len(flips)) if rows is None else rows, self.sway, flips)
+        return Swaying.of(
+            np.arange(len(flips)) if self.places is None else self.places, self.sway, flips
+        )
 
     @cached_property
     def auc(self) -> float:
@@ -75,6 +79,37 @@ class LeaveOneOut(HeldOut):
         if self.statistics and self.sample.weights is None and method and method.has_closed_form:
             exact = pair_auc(self.sample, self.statistics.moments, method.plan(self.statistics))
         return auc_within_folds(self.sample, self.learner) if exact is None else exact
+
+    @classmethod
+    def of(
+        cls,
+        model: BayesModel,
+        learner: Learner,
+        statistics: ClassStatistics | None,
+        places: Array | None,
+        sample: Sample,
+        logs: Array,
+        sway: Array,
+    ) -> Self:
+        """Scored rows. Where priors are estimated, each row's own class has lost its weight."""
+        shift, own = np.zeros(logs.shape) if learner.estimates_priors else None, sample.y.codes
+        if shift is not None:
+            counts = cast(Training, model.training).counts.take(own)
+            with np.errstate(divide="ignore"):
+                shift[own, np.arange(len(own))] = np.log1p(
+                    -np.minimum(sample.row_weights / counts, 1)
+                )
+        return cls(
+            model,
+            sample,
+            logs,
+            shift,
+            "leave-one-out",
+            places,
+            learner=learner,
+            statistics=statistics,
+            sway=sway,
+        )
 
     def __repr__(self) -> str:
         return (
@@ -92,6 +127,7 @@ def leave_one_out(
     priors: Priors = None,
     weights: Any = None,
     loss: Loss | None = None,
+    categorical: Categorical = None,
     **options: Any,
 ) -> LeaveOneOut:
     """Score each row with the model fitted on the others.
@@ -107,7 +143,7 @@ def leave_one_out(
     >>> leave_one_out(*lab.fisher_samples(), "qda").wrong
     array([39, 68])
     """
-    sample = weighed(Sample.of(X, y, weights))
+    sample = weighed(Sample.of(X, y, weights, categorical))
     if weights is not None and len(sample) < np.size(weights):
         raise InputError("Some rows have weight 0 and are in no fit.", "Leave them out first.")
     result = leave_one_out_sample(sample, Learner(method_named(density, **options), priors, loss))
@@ -122,11 +158,10 @@ def leave_one_out_sample(
     if statistics := statistics or complete_statistics(sample, learner):
         pieces = list(leave_out_batches(lambda: [sample], statistics, learner))
         if len(pieces) == 1:
-            return pieces[0][1]
-        order = np.concatenate([rows for rows, _ in pieces]).argsort()
-        logs = np.hstack([piece.logs for _, piece in pieces])[:, order]
-        sway = np.concatenate([piece.sway for _, piece in pieces])[order]
-        return replace(pieces[0][1], sample=sample, logs=logs, sway=sway)
+            return pieces[0]
+        order = np.concatenate([cast(Array, piece.places) for piece in pieces]).argsort()
+        sway = np.concatenate([piece.sway for piece in pieces])[order]
+        return replace(cast(LeaveOneOut, HeldOut.joined(pieces, sample)), sway=sway)
     if not has_shortcut(sample, learner) and len(sample) > MAX_REFITS:
         raise InputError(
             "Leave-one-out has no closed form for this density and data, and would take {count:,}"
@@ -141,9 +176,7 @@ def leave_one_out_sample(
         logs[:, np.isneginf(logs).all(axis=0)] = 0
     else:
         logs, sway = _refit_each(learner, model, sample, (sample[everyone != i] for i in everyone))
-    return LeaveOneOut(
-        model, sample, logs, learner.estimates_priors, learner=learner, statistics=None, sway=sway
-    )
+    return LeaveOneOut.of(model, learner, None, None, sample, logs, sway)
 
 
 def has_shortcut(sample: Sample, learner: Learner) -> bool:
@@ -164,7 +197,7 @@ def complete_statistics(sample: Sample, learner: Learner) -> ClassStatistics | N
 
 def leave_out_batches(
     batches: Callable[[], Iterable[Sample]], statistics: ClassStatistics, learner: Learner
-) -> Iterator[tuple[Array, LeaveOneOut]]:
+) -> Iterator[LeaveOneOut]:
     """The rows that gave `statistics`, a piece at a time, each with its places in the whole.
 
     `batches` are coded by the classes of `statistics`. The few rows whose update is unsafe come
@@ -174,17 +207,7 @@ def leave_out_batches(
     closed = method.has_closed_form
     downdater = Downdater(statistics.moments, method.plan(statistics)) if closed else None
     risky, start = list[tuple[Array, Sample]](), 0
-
-    def piece(sample: Sample, logs: Array, sway: Array) -> LeaveOneOut:
-        return LeaveOneOut(
-            model,
-            sample,
-            logs,
-            learner.estimates_priors,
-            learner=learner,
-            statistics=statistics,
-            sway=sway,
-        )
+    piece = partial(LeaveOneOut.of, model, learner, statistics)
 
     for batch in batches():
         rows, start = start + np.arange(len(batch)), start + len(batch)
@@ -198,7 +221,7 @@ def leave_out_batches(
                 sway[~unsafe],
             )
         if len(rows):
-            yield rows, piece(batch, logs, sway)
+            yield piece(rows, batch, logs, sway)
     if not risky:
         return
     rows, sample = np.concatenate([at for at, _ in risky]), Sample.joined([s for _, s in risky])
@@ -208,9 +231,8 @@ def leave_out_batches(
         if safe.any():
             part = ClassStatistics.of(batch[safe], kind)
             rest = rest + part if rest else part
-    yield (
-        rows,
-        piece(sample, *_refit_each(learner, model, sample, _without_each(sample[:], rest, kind))),
+    yield piece(
+        rows, sample, *_refit_each(learner, model, sample, _without_each(sample[:], rest, kind))
     )
 
 

@@ -15,24 +15,29 @@ from minrisk.evaluation.intervals import Interval
 from minrisk.evaluation.leave_one_out import complete_statistics, has_shortcut, leave_one_out_sample
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.inputs.labels import Label, Priors
+from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
-from minrisk.methods.registry import method_named, methods_named
+from minrisk.methods.folds import rows_stand_alone
+from minrisk.methods.registry import default_density, method_named, methods_named
 from minrisk.methods.weights import weighed
 from minrisk.progress import track
 from minrisk.results import hidden
 
 
 def hold_out(sample: Sample, learner: Learner, folds: int | None = None) -> HeldOut:
-    """Leave-one-out where it is cheap, and otherwise k-fold."""
-    if folds is None:
+    """Leave-one-out where it is cheap and each row stands alone, and otherwise k-fold."""
+    if folds is None and rows_stand_alone(sample):
         cheap = learner.mergeable and (learner.mergeable.has_closed_form or len(sample) <= 500)
         statistics = complete_statistics(sample, learner) if cheap else None
         if statistics or has_shortcut(sample, learner):
             return leave_one_out_sample(sample, learner, statistics)
     return cast(
-        HeldOut, cross_validate_sample(sample, learner, 10 if folds is None else folds).held_out
+        HeldOut,
+        cross_validate_sample(
+            sample, learner, learner.method.folds if folds is None else folds
+        ).held_out,
     )
 
 
@@ -84,13 +89,16 @@ def compare(
     priors: Priors = None,
     weights: Any = None,
     folds: int | None = None,
+    categorical: Categorical = None,
+    groups: Any = None,
+    order: Any = None,
     **options: Any,
 ) -> Ranking:
     """Validate every density on every set of features.
 
     Parameters
     ----------
-    X, y, priors, weights, **options
+    X, y, priors, weights, categorical, groups, order, **options
         As in `fit`. Given priors also weight the classes' errors.
     densities : sequence of str
         Any of `fit`'s densities, and "fisher".
@@ -105,7 +113,7 @@ def compare(
     Ranking
     """
     learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
-    sample = weighed(Sample.of(X, y, weights))
+    sample = weighed(Sample.of(X, y, weights, categorical, groups, order))
     return compare_learners(
         sample, learners, list(map(sample.schema.positions, features or ())), folds
     )
@@ -181,7 +189,7 @@ def choose_point(
 def tune_threshold(
     X: Any,
     y: Any,
-    density: str = "qda",
+    density: Any = None,
     *,
     positive: Label,
     miss: float | None = None,
@@ -190,6 +198,9 @@ def tune_threshold(
     miss_rate: float | None = None,
     priors: Priors = None,
     weights: Any = None,
+    categorical: Categorical = None,
+    groups: Any = None,
+    order: Any = None,
     **options: Any,
 ) -> Tuned:
     """Fit a two-class model, and choose its threshold on held-out scores.
@@ -198,9 +209,10 @@ def tune_threshold(
     parameters are those of `fit`. The result's `model` decides at that threshold, also after it
     is saved and loaded.
     """
-    sample = weighed(Sample.of(X, y, weights))
+    sample = weighed(Sample.of(X, y, weights, categorical, groups, order))
     k = positive_index(sample.classes, positive)
-    result = hold_out(sample, Learner(method_named(density, **options), priors))
+    name = default_density(miss is not None, **options) if density is None else density
+    result = hold_out(sample, Learner(method_named(name, **options), priors))
     curve = result.roc(positive=positive)
     prior = None if priors is None else float(result.model.priors[k])
     point = choose_point(curve, miss, false_alarm, false_alarm_rate, miss_rate, prior)

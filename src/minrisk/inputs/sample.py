@@ -8,6 +8,7 @@ import numpy as np
 
 from minrisk.inputs.labels import Label, Labels, code_type, encode
 from minrisk.inputs.matrix import Categorical, Encoded, Schema, training_rows
+from minrisk.inputs.splitting import group_codes, order_ranks
 from minrisk.inputs.values import row_weights
 from minrisk.messages import InputError
 from minrisk.numerics import Array
@@ -15,17 +16,38 @@ from minrisk.numerics import Array
 
 @dataclass(frozen=True)
 class Sample:
-    """Checked rows with their labels. Indexing drops the classes that are left without rows."""
+    """Checked rows with their labels. Indexing drops the classes that are left without rows.
+
+    Splits keep rows with the same code in `groups` together, and test only on rows that come
+    later in `order`.
+    """
 
     X: Encoded
     y: Labels
     weights: Array | None = None
+    groups: Array | None = None
+    order: Array | None = None
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any = None, categorical: Categorical = None) -> "Sample":
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        weights: Any = None,
+        categorical: Categorical = None,
+        groups: Any = None,
+        order: Any = None,
+    ) -> "Sample":
         """Check what the user passed."""
         rows = training_rows(X, categorical)
-        sample = cls(rows, encode(y, len(rows)), row_weights(weights, len(rows)))
+        n = len(rows)
+        sample = cls(
+            rows,
+            encode(y, n),
+            row_weights(weights, n),
+            group_codes(groups, n),
+            order_ranks(order, n),
+        )
         if sample.weights is not None and not sample.weights.all():
             if not sample.weights.any():
                 raise InputError("All weights are zero.", "Give some rows a weight above 0.")
@@ -38,9 +60,8 @@ class Sample:
 
     def rows(self, rows: Any) -> "Sample":
         """These rows, under the same classes even if one is left empty."""
-        return Sample(
-            self.X[rows], self.y[rows], None if self.weights is None else self.weights[rows]
-        )
+        beside = (self.weights, self.groups, self.order)
+        return Sample(self.X[rows], self.y[rows], *(None if a is None else a[rows] for a in beside))
 
     def __getitem__(self, rows: Any) -> "Sample":
         return self.rows(rows)._without_empty_classes()
@@ -63,7 +84,7 @@ class Sample:
             return self
         classes = tuple(self.classes[k] for k in np.flatnonzero(present))
         codes = (present.cumsum() - 1).astype(code_type(len(classes)))[self.y.codes]
-        return Sample(self.X, Labels(classes, codes), self.weights)
+        return replace(self, y=Labels(classes, codes))
 
     @property
     def classes(self) -> tuple[Label, ...]:

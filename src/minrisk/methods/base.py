@@ -71,6 +71,8 @@ class Method(ABC):
     principle: ClassVar[tuple[Message, str] | None] = None
     keeps_rows: ClassVar[bool] = False
     """Whether its model holds the training rows."""
+    folds: ClassVar[int] = 10
+    """The k of its k-fold validation; fewer where a fit is slow."""
     default_priors: ClassVar[Priors] = None
     """The priors when none are given; None stands for the class shares."""
 
@@ -87,7 +89,7 @@ class Method(ABC):
     @cache
     def declared(cls) -> dict[str, Option]:
         """The options that this method takes."""
-        return {each.name: each.metadata["option"] for each in fields(cls)}
+        return {each.name: each.metadata["option"] for each in fields(cls) if each.metadata}
 
     def options(self) -> dict[str, Any]:
         """The options that are set, as keywords for `fit`."""

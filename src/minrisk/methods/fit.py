@@ -6,11 +6,13 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Priors
+from minrisk.inputs.leaks import leak_notices
+from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, warn
-from minrisk.methods.base import Learner, MomentMethod
+from minrisk.methods.base import MomentMethod
 from minrisk.methods.fisher import Fisher, FisherMethod
-from minrisk.methods.registry import method_named, with_options
+from minrisk.methods.registry import learner_named, with_options
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.methods.weights import weighed
 
@@ -19,30 +21,39 @@ from minrisk.methods.weights import weighed
 def fit(
     X: Any,
     y: Any,
-    density: str = "qda",
+    density: Any = None,
     *,
     priors: Priors = None,
     weights: Any = None,
     loss: Loss | None = None,
+    categorical: Categorical = None,
+    groups: Any = None,
+    order: Any = None,
     **options: Any,
 ) -> BayesModel:
-    """Estimate a density for each class.
+    """Learn the classes from labelled rows.
 
     Parameters
     ----------
     X : (n, d) array, list, data frame or Dask collection
         A plain vector is one feature. Text columns are categorical, and NaN is missing.
     y : (n,) labels
-    density : str
-        "qda", "lda" and "naive" are Gaussians with a covariance per class, one pooled
-        covariance, or independent features. The others are "t", "predictive", "mixture",
-        "parzen", "knn", and "auto", which lets held-out rows choose.
+    density : str or a scikit-learn style classifier, optional
+        By default "qda", or with a `loss` "auto", a calibrated blend. "qda", "lda" and "naive"
+        are Gaussians with a covariance per class, one pooled covariance, or independent
+        features. The others are "nearest-mean", "t", "predictive", "mixture", "parzen", "knn",
+        "logistic", "boosted", and "scores" for another model's output.
     priors : mapping of label to probability, or "equal", optional
         The sample shares if left out.
     weights : (n,) array, optional
-        How many times each row counts.
+        Whole numbers are repeated rows; any others are relative importance.
     loss : Loss, optional
-        The model keeps it, and uses it when given none. "auto" compares densities by it.
+        The model keeps it, and uses it when given none.
+    categorical : names, positions from 0, or "all", optional
+        Columns whose numbers are codes of categories.
+    groups, order : (n,) arrays, optional
+        Wherever rows are held out, those of a group stay together, and only rows that are
+        later in `order` are tested.
     **options
 
     Returns
@@ -56,11 +67,14 @@ def fit(
     >>> model.densities["b"]
     Gaussian(8, var=1)
     """
-    learner = Learner(method_named(density, **options), priors, loss)
+    learner = learner_named(density, priors, loss, **options)
     if is_lazy(X):
+        if categorical is not None:
+            raise InputError("Text columns cannot be distributed.", "Encode or drop them.")
         model = learner.fit_statistics(statistics_of(learner.distributable(), X, y, weights))
     else:
-        model = learner.fit(Sample.of(X, y, weights))
+        model = learner.fit(sample := Sample.of(X, y, weights, categorical, groups, order))
+        warn(leak_notices(sample))
     warn(model.notices)
     return model
 

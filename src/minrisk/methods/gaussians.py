@@ -14,8 +14,8 @@ from minrisk.inputs.values import number
 from minrisk.messages import Message, Notice, NoticeKind
 from minrisk.methods.base import DensityMethod, Fit, Learner, MomentMethod, option
 from minrisk.methods.covariances import CovariancePlan, Shape, plan_covariances
+from minrisk.methods.folds import InnerFolds
 from minrisk.methods.incomplete import expected_moments
-from minrisk.methods.selection import Judge
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics import Array
 from minrisk.numerics.moments import MomentKind, Moments
@@ -25,6 +25,7 @@ from minrisk.progress import track
 # "naive" looks for redundant columns up to this width; past it the search would cost far
 # more than the fit.
 NAIVE_SEARCH_WIDTH = 512
+_MOST_JUDGED_ROWS = 10_000
 SHARES = (0.0, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 _CHOSE = NoticeKind("chose-options", "Held-out rows chose {options}.")
 
@@ -118,11 +119,17 @@ class Lda(DensityMethod, MomentMethod):
         if not (names := self._open):
             return super().fit(sample, learner)
         # One share at a time, by the Brier score, which is smoother than the error rate.
-        judge, turns = Judge(sample, learner), names + names[:-1]
+        folds, turns = InnerFolds.of(sample, _MOST_JUDGED_ROWS), names + names[:-1]
+        policy = learner.policy(sample.classes, sample.counts)
+
+        def brier(shares: dict[str, Any]) -> float:
+            logs = folds.held_out(replace(self, **shares))
+            return round(folds.trial(self.name, logs, policy).brier, 9)
+
         shares: dict[str, Any] = dict.fromkeys(names, 0.1)
         for name in track(turns, len(turns)):
             tried = ({**shares, name: share} for share in SHARES)
-            shares = min(tried, key=lambda s: round(judge.trial(replace(self, **s)).brier, 9))
+            shares = min(tried, key=brier)
         fit = replace(self, **shares).fit(sample, learner)
         chosen = ", ".join(f"{name}={share:g}" for name, share in shares.items())
         return replace(fit, notices=[_CHOSE(options=chosen), *fit.notices])

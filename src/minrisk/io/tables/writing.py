@@ -160,7 +160,7 @@ def _warn_of_cuts(frame: pl.DataFrame, names: Sequence[str]) -> None:
 
 def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> None:
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError  # type: ignore[import-untyped]
+    from xlsxwriter.exceptions import FileCreateError
 
     kept, rows = [], 0
     for frame in frames:
