@@ -7,6 +7,9 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED = {
+    "categorical": "names or positions of columns, optional",
+    "groups": "(n,) array, optional",
+    "order": "(n,) array, optional",
     "X": "(n, d) array or data frame\n    NaN means missing.",
     "y": "(n,) labels",
     "P": "(n, K) array\n    Probabilities, with a column for each of `classes`.",
