@@ -26,8 +26,8 @@ from .evaluation.priors import estimate_priors as estimate_priors
 from .evaluation.priors import priors_from_confusion as priors_from_confusion
 from .evaluation.roc import roc as roc
 from .evaluation.sensitivity import prior_sensitivity as prior_sensitivity
+from .evaluation.tuning import tune_threshold as tune_threshold
 from .evaluation.validation import compare as compare
-from .evaluation.validation import tune_threshold as tune_threshold
 from .io.model_file import load as load
 from .messages import DataWarning as DataWarning
 from .messages import InputError as InputError

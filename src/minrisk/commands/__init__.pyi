@@ -1,10 +1,10 @@
 from .checking import check as check
 from .deciding import decide as decide
 from .evaluating import evaluate as evaluate
-from .evaluating import priors as priors
-from .evaluating import roc as roc
 from .fitting import fisher as fisher
 from .fitting import fit as fit
+from .prevalence import priors as priors
 from .reporting import demo as demo
 from .reporting import init as init
 from .reporting import report as report
+from .thresholds import roc as roc

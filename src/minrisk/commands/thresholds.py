@@ -1,0 +1,120 @@
+"""The `roc` command: a threshold from costs or a cap."""
+
+from dataclasses import replace
+from typing import Any
+
+from minrisk.commands.arguments import (
+    check_model_path,
+    grouped,
+    labelled_rows,
+    method_of,
+    model_and_files,
+    refuse_beside,
+    save_figures,
+    save_model,
+)
+from minrisk.commands.evaluating import SAVED, tested_on
+from minrisk.evaluation.held_out import roc_of
+from minrisk.evaluation.roc import roc as roc_curve
+from minrisk.evaluation.tuning import choose_point, tuned
+from minrisk.evaluation.validation import hold_out
+from minrisk.files import PathLike
+from minrisk.inputs.labels import Priors, position, prior_array
+from minrisk.messages import InputError, Message, setting
+from minrisk.methods.base import Learner
+from minrisk.progress import tell
+from minrisk.study.summaries import RocSummary
+
+
+def roc(
+    *paths: PathLike,
+    false_alarm_rate: float | None = None,
+    miss_rate: float | None = None,
+    threshold: float | None = None,
+    scores: str | None = None,
+    output: PathLike | None = None,
+    priors: Priors = None,
+    folds: int | None = None,
+    figures: PathLike | None = None,
+    **options: Any,
+) -> RocSummary:
+    """Choose a threshold from costs or a cap, or find the costs of a `threshold`.
+
+    Parameters
+    ----------
+    *paths : files of labelled rows, after any model file
+    false_alarm_rate, miss_rate : float, optional
+        The most that is allowed.
+    threshold, scores, output, priors, folds, figures, **options
+        The other options of ``minrisk roc``, as keywords.
+
+    Returns
+    -------
+    RocSummary
+    """
+    costs, selection, fitting = grouped(options)
+    if (positive := costs.positive) is None:
+        raise InputError("A ROC curve needs the class to detect.", "Name it with `positive`.")
+    check_model_path(output, paths)
+    model, files = model_and_files(paths, priors)
+    if scores:
+        refuse_beside(setting("scores"), **fitting, folds=folds, output=output)
+        if model:
+            raise InputError(
+                "`scores` come from another classifier, so there is no model to use.",
+                "Leave one of them out.",
+            )
+        data = labelled_rows(files, replace(selection, features=[scores]))
+        if data.X.schema.categories:
+            raise InputError("Column {name!r} holds text.", "Name a column of scores.", name=scores)
+        curve, method = roc_curve(data.y, data.X.array()[:, 0], positive=positive), "scores"
+    else:
+        refuse_beside(SAVED, **fitting if model else {})
+        data = labelled_rows(files, selection, model)
+        test, own = (
+            tested_on(model, [data.sample], None, None)
+            if model
+            else (None, Learner(method_of(fitting, costs.stated)))
+        )
+        if own:
+            held = hold_out(data.sample, replace(own, priors=priors or own.priors), folds)
+            tell(*held.model.notices)
+            curve, method, model = (
+                held.roc(positive=positive),
+                held.method,
+                model or held.model.with_label(data.label),
+            )
+        else:
+            assert model
+            assert test
+            refuse_beside(Message("test rows"), folds=folds)
+            curve, method = (
+                roc_of(model, data.sample, model.log_odds(data.X, positive=positive), positive),
+                test.method,
+            )
+    # Priors that were given, now or when the model was fitted, are the real ones.
+    real, classes = (
+        priors or (model.stated_priors if model and model.training else None),
+        data.y.classes,
+    )
+    prior = (
+        float(prior_array(real, classes)[position(positive, classes, "positive")]) if real else None
+    )
+    aims, point = (costs.miss, costs.false_alarm, false_alarm_rate, miss_rate), None
+    aimed = any(aim is not None for aim in aims)
+    if threshold is not None and aimed:
+        raise InputError(
+            "`threshold`, costs and caps are three ways to choose a point.",
+            "Give only one of them.",
+        )
+    if threshold is not None:
+        point = curve.at(threshold, prior=prior)
+    elif output or aimed:
+        point = choose_point(curve, *aims, prior)
+    if output and model and point:
+        save_model(
+            tuned(model, point, point.threshold if threshold is None else threshold, costs.stated),
+            output,
+        )
+    save_figures(figures, lambda draw: draw.roc_figures(curve, point))
+    return RocSummary.of(curve, point, method)
