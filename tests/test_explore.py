@@ -13,11 +13,11 @@ from playwright.sync_api import expect
 
 import minrisk as mr
 from minrisk import language
+from minrisk.explore.charts import figures
 from minrisk.explore.session import Session
 from minrisk.explore.sources import Choices
 from minrisk.explore.widgets import page_text
 from minrisk.messages import Message
-from minrisk.methods.registry import METHODS
 
 expect.set_options(timeout=60_000)
 
@@ -125,6 +125,9 @@ def test_picking_a_roc_point_sets_the_loss(page):
 def test_a_gbk_file_and_its_downloads(page, tmp_path):
     upload(page, "身高 体重.csv", ROWS.encode("gbk"))
     expect(part(page, "understood")).to_contain_text("女 30, 男 40")
+    page.get_by_role("combobox", name="Density").click()
+    page.get_by_role("option", name="qda").click()
+    expect(part(page, "understood")).not_to_contain_text("Held-out rows")
     field(page, "P(女)").fill("0.3")
     field(page, "Missing 女").fill("5")
     priors = {"女": 0.3, "男": 0.7}
@@ -277,39 +280,13 @@ def test_priors_that_were_not_set_are_estimated_in_each_fold(tmp_path):
     assert session.frame().outcome.errors == fixed
 
 
-def test_the_page_its_model_and_its_report_choose_one_density(tmp_path, monkeypatch):
-    # The iterative candidates would take minutes in so many nested folds.
-    quick = [METHODS[name] for name in ("lda", "naive", "qda", "parzen")]
-    monkeypatch.setattr("minrisk.methods.auto._CANDIDATES", quick)
-    X, y = problems.draw(4, good=30, bad=20)
-    session, chosen = session_on(tmp_path / "d.csv", X, y, "auto"), []
-    for priors, miss in [(None, 1), (None, 12), ({"bad": 0.03, "good": 0.97}, 12)]:
-        session.settings.costs[1][0] = miss
-        if priors:
-            session.set_prior(0, priors["bad"])
-        loss = mr.Loss.binary(positive="bad", negative="good", miss=miss, false_alarm=1)
-        chosen.append(mr.fit(X, y, "auto", priors=priors, loss=loss).training.density)
-        (tmp_path / "m.json").write_bytes(session.model_file())
-        (tmp_path / "s.toml").write_bytes(session.study_file())
-        [solved] = run("report", tmp_path / "s.toml", "--json").json["parts"]
-        assert mr.load(tmp_path / "m.json").training.density == chosen[-1]
-        assert session.problem.model.training.density == solved["model"]["density"] == chosen[-1]
-        held_out = solved["minimum_risk"]["held_out"]
-        assert session.frame().outcome.confusion.tolist() == held_out["confusion"]
-    assert chosen[0] != chosen[1] != chosen[2]
-
-
-def test_a_new_cost_makes_auto_choose_again(page):
-    X, y = problems.draw(4, good=30, bad=20)
-    upload(page, "d.csv", X.assign(kind=y).to_csv(index=False).encode())
-    page.get_by_role("combobox", name="Density").click()
-    page.get_by_role("option", name="auto").click()
-    loss = mr.Loss.binary(positive="bad", negative="good", miss=12, false_alarm=1)
-    before, after = (mr.fit(X, y, "auto", loss=each).training.density for each in (None, loss))
-    assert before != after
-    expect(part(page, "understood")).to_contain_text(f"chose the density '{before}'")
-    field(page, "Missing bad").fill("12")
-    expect(part(page, "understood")).to_contain_text(f"chose the density '{after}'")
+@pytest.mark.parametrize("density", ["logistic", "boosted", "scores", "auto"])
+def test_sources_without_densities_are_drawn(tmp_path, density):
+    X, y = problems.draw(4, good=60, bad=40)
+    frame = session_on(tmp_path / "d.csv", X := np.exp(3 * X[["u"]]), y, density).frame()
+    drawn = [name for name, _, _ in figures(frame)]
+    assert drawn == ["posteriors", "risks", "roc"]
+    assert frame.rows.posterior == pytest.approx(mr.fit(X, y, density).posterior(X))
 
 
 @pytest.mark.parametrize("actions", [["reject", "good", "bad"], ["good", "bad", "reject"]])

@@ -80,8 +80,9 @@ def figures(frame: Frame) -> Iterator[tuple[str, str, ChartSpec]]:
     """The name, title and options of each figure."""
     policy = frame.policy
     if line := frame.line:
-        densities = _curves(frame, line, policy.classes, line.densities)
-        yield "densities", tr("Class-conditional densities"), densities
+        if line.densities is not None:
+            densities = _curves(frame, line, policy.classes, line.densities)
+            yield "densities", tr("Class-conditional densities"), densities
         posteriors = _curves(frame, line, policy.classes, line.scores.posterior(policy).T, 1)
         yield "posteriors", tr("Posteriors"), posteriors
         risks = _curves(frame, line, policy.actions, line.scores.risk(policy).T)

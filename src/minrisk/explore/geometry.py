@@ -30,18 +30,19 @@ def _span(values: Array, margin: float) -> tuple[float, float]:
 
 
 class Line:
-    """One feature: densities on a grid."""
+    """One feature: scores on a grid, and the class densities if the source has them."""
 
     def __init__(self, model: BayesModel, X: Array) -> None:
         self.name = model.features[0]
         draws = np.linspace(0.01, 0.99, 60)[:, None]
         densities = model.source.densities
         bulk = [each.from_uniform(draws.repeat(each.draws, axis=1))[:, 0] for each in densities]
+        bulk = bulk or [np.nanquantile(X, draws[:, 0])]
         self.bulk = model.log_likelihood(np.concatenate(bulk)).T
         self.limits = _span(np.concatenate([*bulk, X[:, 0]]), 0.05)
         # Points from each class's own bulk keep a narrow density from falling between the rest.
         self.x = np.union1d(np.linspace(*self.limits, 140), np.concatenate([b[::2] for b in bulk]))
-        self.densities = np.exp(model.log_likelihood(self.x).T)
+        self.densities = np.exp(model.log_likelihood(self.x).T) if densities else None
         self.scores = model.scores(self.x)
 
     def regions(self, policy: Policy) -> list[Region]:

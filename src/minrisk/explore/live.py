@@ -1,5 +1,6 @@
 """A problem scored once, so that each new pair of priors and loss is quick to show."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.explore.geometry import Line, Plane, Projection
 from minrisk.inputs.labels import Priors
+from minrisk.messages import InputError
 from minrisk.methods.registry import METHODS
 from minrisk.numerics import Array
 from minrisk.study.problem import Problem
@@ -78,7 +80,10 @@ class Live:
         self.views: tuple[Line | None, Plane | None, Projection | None]
         self.views = (Line(model, self.X) if model.schema.on_a_line else None, None, None)
         if sample and len(sample.schema.numeric) > 1:
-            self.views = None, Plane(sample, model, self.shown), Projection(sample.numeric())
+            plane = None
+            with suppress(InputError):  # One score for each class makes no model of a pair.
+                plane = Plane(sample, model, self.shown)
+            self.views = None, plane, Projection(sample.numeric())
         self._curves: dict[int, Curve] = {}
 
     def frame(self, priors: Priors, loss: Loss, positive: int | None) -> Frame:

@@ -47,7 +47,7 @@ class Page:
         async with self.busy:
             if not self.waiting:
                 return
-            complaint, frame = None, self.session.frame
+            complaint = None
             with language.using(self.lang):
                 while self.waiting:
                     try:
@@ -55,9 +55,7 @@ class Page:
                     except InputError as error:
                         complaint = error.message
                 try:
-                    self.results.draw(
-                        await self._slowly(frame) if self.session.chooses else frame()
-                    )
+                    self.results.draw(self.session.frame())
                 except InputError as error:
                     complaint = error.message
                 self.alert.show(complaint)

@@ -66,17 +66,6 @@ class Settings:
         loss = Loss.from_matrix(self.costs, classes=classes, rows="decision")
         return loss.with_reject(self.reject_cost) if self.rejecting else loss
 
-    def refitted(self, problem: Problem) -> Problem:
-        """The problem itself, unless its method chose under other priors or costs."""
-        model, sample = problem.model, problem.sample
-        if not (sample and model.training and (old := problem.learners[0]).method.chooses):
-            return problem
-        new = replace(old, priors=self.named_priors(model.classes), loss=self.loss(model.classes))
-        if new == old:
-            return problem
-        model = new.fit(sample).with_label(model.training.label).with_loss(None)
-        return replace(problem, model=model, learners=[new])
-
 
 class Session:
     """A problem and its settings, starting on the cell lab."""
@@ -107,7 +96,7 @@ class Session:
             # The lab's priors are not the visitor's, even if a file has the lab's classes.
             kept = self.settings if bool(files) == bool(self.files) else None
         settings = kept or Settings(policy.costs.tolist(), policy.positive())
-        self.live: Live = Live(settings.refitted(problem))
+        self.live: Live = Live(problem)
         self.keys: PartKeys = keys
         self.files: dict[str, bytes] = files
         self.settings: Settings = settings
@@ -116,11 +105,6 @@ class Session:
     def problem(self) -> Problem:
         """The problem as it was last fitted."""
         return self.live.problem
-
-    @property
-    def chooses(self) -> bool:
-        """Whether priors and costs shape the fit, so that the next `frame` may be slow."""
-        return any(learner.method.chooses for learner in self.problem.learners)
 
     @property
     def names(self) -> list[str]:
@@ -137,15 +121,10 @@ class Session:
         scale = (1 - value) / (sum(self.priors) - self.priors[k])
         self.settings.priors = [value if j == k else scale * p for j, p in enumerate(self.priors)]
 
-    def _refit(self) -> Live:
-        if (problem := self.settings.refitted(self.problem)) is not self.problem:
-            self.live = Live(problem)
-        return self.live
-
     def frame(self) -> Frame:
         """What to draw for the present settings."""
         now, classes = self.settings, self.problem.model.classes
-        return self._refit().frame(now.named_priors(classes), now.loss(classes), now.positive)
+        return self.live.frame(now.named_priors(classes), now.loss(classes), now.positive)
 
     def pick(self, corner: int) -> None:
         """Set the cost of a miss so that the rule sits on this corner of the ROC curve."""
@@ -166,7 +145,7 @@ class Session:
         )
 
     def _model(self) -> BayesModel:
-        now, model = self.settings, self._refit().problem.model
+        now, model = self.settings, self.problem.model
         return model.with_priors(now.named_priors(model.classes)).with_loss(now.loss(model.classes))
 
     def study_file(self) -> bytes:

@@ -76,7 +76,7 @@ class Choices:
     pasted: str = ""
     label: str | None = None
     features: list[str] = field(default_factory=list)
-    density: str = "qda"
+    density: str = "auto"
     case: str | None = None
     sheet: str | None = None
 
