@@ -18,6 +18,7 @@ from .densities.mixture import Mixture as Mixture
 from .densities.parzen import Parzen as Parzen
 from .densities.student import StudentT as StudentT
 from .evaluation.assumptions import check_gaussian as check_gaussian
+from .evaluation.calibration import calibration as calibration
 from .evaluation.cross_validation import cross_validate as cross_validate
 from .evaluation.cuts import error_reject as error_reject
 from .evaluation.evaluate import evaluate as evaluate

@@ -9,8 +9,9 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel, bayes_model
 from minrisk.decision.policy import Policy
 from minrisk.decision.tally import Tally
-from minrisk.decision.training import Training
-from minrisk.evaluation.intervals import Interval, mean_cost
+from minrisk.decision.training import Baseline, Training
+from minrisk.evaluation.calibration import BinnedPosteriors, Calibration
+from minrisk.evaluation.intervals import Interval, mean_cost, z_value
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, Priors, encode, prior_array
 from minrisk.inputs.matrix import Encoded
@@ -19,6 +20,9 @@ from minrisk.methods.weights import checked_weights
 from minrisk.numerics import Array
 from minrisk.numerics.moments import Moments, class_moments
 from minrisk.numerics.sketch import RowAngles, RowSketch
+
+# Only this many of the cheapest fixed actions are compared with a rule.
+_MOST_RIVALS = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,13 +38,17 @@ class Evaluation:
         The class shares under which `error` and `mean_loss` are averaged.
     error, mean_loss : float
         An action that is not a class, such as reject, is no error. Each has an `_interval`.
+    baseline : Baseline
+        The best fixed `action`, its `cost`, and the rule's `saving` with a `saving_interval`.
+    calibration : Calibration
+        How far the posteriors can be trusted.
     class_errors : (K,) array
         The error rate within each class, with `class_error_intervals` as (K, 2).
     miss_rate, false_alarm_rate : float or None
         Two classes: the errors on the `positive` one and on the other. Each has an `_interval`.
     rows, errors : int
     method : str
-        "test", "leave-one-out" or "k-fold"; or "overlapping" for rows that are no test.
+        "test", "leave-one-out", "k-fold" or "later rows"; "overlapping" if they are no test.
     overlap : float or None
         The share of the rows that the model was fitted on, if there are any.
     training_error, training_errors, wrong_rows, influential_rows
@@ -64,6 +72,8 @@ class Evaluation:
     errors: int
     priced: bool
     method: str
+    baseline: Baseline
+    calibration: Calibration | None = None
     positive: Label = None
     miss_rate: float | None = None
     miss_rate_interval: Interval | None = None
@@ -83,6 +93,7 @@ class Evaluation:
         priors: Priors = None,
         positive: Label = None,
         level: float = 0.95,
+        posteriors: BinnedPosteriors | None = None,
     ) -> Self:
         """The rates of a tally, averaged under `priors` if they are given."""
         confusion, policy = tally.counts, tally.policy
@@ -95,11 +106,12 @@ class Evaluation:
                 absent=listed(absent),
             )
 
-        def average(costs: Array) -> tuple[float, Interval]:
-            if priors is None:  # The class sizes are then as random as the errors.
-                return mean_cost(confusion.reshape(1, -1), costs.reshape(1, -1), np.ones(1), level)
-            return mean_cost(confusion, costs, shares, level)
-
+        # Without priors, the class sizes are as random as the errors.
+        strata = (
+            _Strata(confusion.reshape(1, -1), np.ones(1))
+            if priors is None
+            else _Strata(confusion, shares)
+        )
         each = [
             mean_cost(row[None], wrong[None], np.ones(1), level)
             for row, wrong in zip(confusion, policy.wrong, strict=True)
@@ -116,14 +128,16 @@ class Evaluation:
             confusion[:, order],
             shares,
             level,
-            *average(policy.wrong),
-            *average(policy.costs.T),
+            *strata.mean(policy.wrong, level),
+            *strata.mean(policy.costs.T, level),
             np.array([rate for rate, _ in each]),
             np.array([interval for _, interval in each]),
             totals.sum().item(),
             round((confusion * policy.wrong).sum()),
             policy.loss is not None,
             method,
+            _baseline(strata, policy, shares, level),
+            posteriors and posteriors.calibration(priors, by_side[0] if by_side else None, level),
             *by_side,
         )
 
@@ -142,7 +156,56 @@ class Evaluation:
             if (value := getattr(self, name)) is not None:
                 low, high = getattr(self, f"{name}_interval")
                 lines.append(f"{name} {value:.4g} ({self.level:.0%}: {low:.4g} to {high:.4g})")
+        fixed, (low, high) = self.baseline, self.baseline.saving_interval
+        lines.append(
+            f"always {fixed.action!r} costs {fixed.cost:.4g}; "
+            f"saving {fixed.saving:.4g} ({self.level:.0%}: {low:.4g} to {high:.4g})"
+        )
         return "\n".join(lines)
+
+
+@dataclass(frozen=True)
+class _Strata:
+    """`counts` of outcomes in independent samples, one a row, which are mixed by `shares`."""
+
+    counts: Array
+    shares: Array
+
+    def mean(self, values: Array, level: float) -> tuple[float, Interval]:
+        """The mean of the outcomes' `values`."""
+        return mean_cost(self.counts, values.reshape(self.counts.shape), self.shares, level)
+
+    def wide_mean(self, values: Array, level: float) -> tuple[float, Interval]:
+        """`mean`, with an interval that holds the normal one too.
+
+        Wilson's limits alone lean too far towards a costly outcome that was seen once, and miss
+        that gains and losses exclude each other.
+        """
+        mean, (low, high) = self.mean(values, level)
+        used = self.shares > 0
+        counts, values = self.counts[used], values.reshape(self.counts.shape)[used]
+        totals = counts.sum(axis=1, keepdims=True)
+        centred = values - (counts * values).sum(axis=1, keepdims=True) / totals
+        variances = (counts * np.square(centred / totals)).sum(axis=1)
+        half = z_value(level) * np.sqrt(np.square(self.shares[used]) @ variances)
+        ends = np.clip([min(low, mean - half), max(high, mean + half)], values.min(), values.max())
+        return mean, (float(ends[0]), float(ends[1]))
+
+
+def _baseline(strata: _Strata, policy: Policy, shares: Array, level: float) -> Baseline:
+    """The true saving is the least over the fixed actions, and so are the ends of its interval."""
+    costs, fixed = policy.costs, policy.costs @ shares
+    rivals = fixed.argsort(kind="stable")[:_MOST_RIVALS]
+    gains = [costs[a][:, None] - costs.T for a in rivals]
+    found = [strata.wide_mean(gain, level) for gain in gains]
+    saving, (_, high) = found[0]
+    lows = np.array([interval[0] for _, interval in found])
+    # The best of several close actions looks cheaper than it is, so they share the chance to err.
+    if (close := int((lows <= high).sum())) > 1:
+        close = len(fixed) if close == _MOST_RIVALS else close
+        high = strata.wide_mean(gains[0], 1 - (1 - level) / close)[1][1]
+    best = rivals[0]
+    return Baseline(policy.actions[best], float(fixed[best]), saving, (float(lows.min()), high))
 
 
 def priced_policy(model: BayesModel, loss: Loss | None) -> Policy:
@@ -161,6 +224,7 @@ class TestedRows:
     """A model's `tally` on labelled rows, with what tells whether it has seen them. Two add."""
 
     tally: Tally
+    posteriors: BinnedPosteriors
     resemblance: RowAngles | Moments | None
 
     @classmethod
@@ -181,18 +245,22 @@ class TestedRows:
             encode(y, len(rows)).codes_in(model.classes),
             checked_weights(weights, len(rows), partition=lazy),
         )
-        tally, training = Tally.of(model.scores(rows, truth, weights), policy), model.training
-        if training is None:
-            return cls(tally, None)
-        if training.sketch:
-            return cls(
-                tally, RowAngles.of(rows.rows, truth, len(model.classes), training.sketch.units)
-            )
-        return cls(tally, class_moments(rows.rows, truth, len(model.classes), "diagonal", weights))
+        scores, training, K = model.scores(rows, truth, weights), model.training, len(model.classes)
+        seen: RowAngles | Moments | None = None
+        if training and training.sketch:
+            seen = RowAngles.of(rows.rows, truth, K, training.sketch.units)
+        elif training:
+            seen = class_moments(rows.rows, truth, K, "diagonal", weights)
+        binned = BinnedPosteriors.of(model.classes, scores.posterior(policy), truth, weights)
+        return cls(Tally.of(scores, policy), binned, seen)
 
     def __add__(self, other: "TestedRows") -> "TestedRows":
         seen: Any = self.resemblance
-        return TestedRows(self.tally + other.tally, seen and seen + other.resemblance)
+        return TestedRows(
+            self.tally + other.tally,
+            self.posteriors + other.posteriors,
+            seen and seen + other.resemblance,
+        )
 
     def overlap(self, training: Training | None) -> float:
         """The share of these rows that were training rows."""
@@ -212,7 +280,12 @@ class TestedRows:
         """The result, which is not called a test if the model has seen some of the rows."""
         overlap = self.overlap(model.training)
         result = Evaluation.of(
-            self.tally, "overlapping" if overlap else "test", priors, positive, level
+            self.tally,
+            "overlapping" if overlap else "test",
+            priors,
+            positive,
+            level,
+            self.posteriors,
         )
         return replace(result, overlap=overlap or None)
 

@@ -13,6 +13,7 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
+from minrisk.evaluation.calibration import BinnedPosteriors
 from minrisk.evaluation.evaluate import Evaluation, priced_policy
 from minrisk.evaluation.roc import Roc, roc
 from minrisk.inputs.labels import Label, Priors, position
@@ -99,6 +100,11 @@ class HeldOut:
         """The held-out P(class | x), as (n, K)."""
         return Scores(self._refitted).posterior(self.model.policy())
 
+    @cached_property
+    def _binned(self) -> BinnedPosteriors:
+        rows = self.sample
+        return BinnedPosteriors.of(self.classes, self.posterior, rows.y.codes, rows.weights)
+
     @property
     def log_posterior(self) -> Array:
         """The logarithm of `posterior`, which does not underflow."""
@@ -120,7 +126,7 @@ class HeldOut:
         level: float = 0.95,
     ) -> Evaluation:
         """The held-out confusion table, error rate and mean loss; see `minrisk.evaluate`."""
-        return Evaluation.of(self.tally(loss), self.method, priors, positive, level)
+        return Evaluation.of(self.tally(loss), self.method, priors, positive, level, self._binned)
 
     @cached_property
     def _most_probable(self) -> Array:
@@ -160,7 +166,9 @@ class HeldOut:
         """What a command or a study reports."""
         held = self.tally(loss)
         training = Tally.of(self.training_scores, held.policy)
-        return Findings(self.method, held, training, self.wrong[:MOST_LISTED], self._swaying())
+        return Findings(
+            self.method, held, self._binned, training, self.wrong[:MOST_LISTED], self._swaying()
+        )
 
     def _swaying(self) -> "Swaying | None":
         return None
@@ -208,6 +216,7 @@ class Findings:
 
     method: str
     held: Tally
+    posteriors: BinnedPosteriors
     training: Tally
     wrong: Array
     swaying: Swaying | None
@@ -216,14 +225,19 @@ class Findings:
         wrong = np.union1d(self.wrong, other.wrong)[:MOST_LISTED]
         swaying = self.swaying + other.swaying if self.swaying and other.swaying else None
         return Findings(
-            self.method, self.held + other.held, self.training + other.training, wrong, swaying
+            self.method,
+            self.held + other.held,
+            self.posteriors + other.posteriors,
+            self.training + other.training,
+            wrong,
+            swaying,
         )
 
     def evaluation(self, priors: Priors = None, positive: Label = None) -> Evaluation:
         """The held-out result, with the training error and the rows to look at."""
         training = Evaluation.of(self.training, "training", priors)
         return replace(
-            Evaluation.of(self.held, self.method, priors, positive),
+            Evaluation.of(self.held, self.method, priors, positive, posteriors=self.posteriors),
             training_error=training.error,
             training_errors=training.errors,
             wrong_rows=self.wrong + 1,

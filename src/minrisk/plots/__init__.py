@@ -3,7 +3,15 @@
 from minrisk.plots.canvas import blank, render, save
 from minrisk.plots.curves import densities, posteriors, risks
 from minrisk.plots.discriminant import fisher_scatter, projection
-from minrisk.plots.evaluation import cost_curve, error_reject, prior_boundary, prior_risk, qq, roc
+from minrisk.plots.evaluation import (
+    cost_curve,
+    error_reject,
+    prior_boundary,
+    prior_risk,
+    qq,
+    reliability,
+    roc,
+)
 from minrisk.plots.plane import regions
 
 __all__ = [
@@ -18,6 +26,7 @@ __all__ = [
     "projection",
     "qq",
     "regions",
+    "reliability",
     "render",
     "risks",
     "roc",

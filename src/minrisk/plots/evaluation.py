@@ -1,4 +1,4 @@
-"""Figures of evaluations: ROC, cost and reject curves, moving priors, and Q-Q plots."""
+"""Figures of evaluations: ROC, cost and reject curves, reliability, moving priors, Q-Q plots."""
 
 import math
 from itertools import groupby, pairwise
@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 
 from minrisk.decision.regions import Region
 from minrisk.evaluation.assumptions import GaussianCheck
+from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cuts import ErrorReject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
@@ -130,6 +131,43 @@ def error_reject(
         entries.append(_iso_cost(ax, rejected, wrong, (1, -reject_cost), name))
     ax.set(xlim=_UNIT, ylim=np.array([-0.02, 1.05]) * (y[0] or 1))
     return style.finish(ax, [tr("reject rate"), tr("errors as a share of all rows")], entries)
+
+
+def reliability(calibration: Calibration, *, ax: Axes | None = None) -> Axes:
+    """The observed share in each bin against its mean posterior, with the tails spread out.
+
+    Parameters
+    ----------
+    calibration : Calibration
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    canvas.need(calibration, Calibration, "minrisk.calibration")
+    ax, look, x = canvas.axes(ax), style.nth(0), calibration.predicted
+    # The square root's arcsine opens both ends as log odds would, and still has room for 0 and 1.
+    scale = (lambda p: np.arcsin(np.sqrt(np.clip(p, 0, 1))), lambda t: np.sin(t) ** 2)
+    ax.set_xscale("function", functions=scale)
+    ax.set_yscale("function", functions=scale)
+    bars = ax.vlines(x, *calibration.intervals.T, color=look.tint(0.55), gid="intervals")
+    bars.set(clip_on=False, zorder=3)
+    dots = look.points() | _ON_TOP
+    entries: list[Entry] = [
+        drawn(ax, "observed", x, calibration.observed, tr("rows of like posterior"), dots),
+        (bars, tr("{level:.0%} interval", level=calibration.level)),
+        drawn(ax, "calibrated", [0, 1], [0, 1], tr("perfectly calibrated"), GUIDE),
+    ]
+    ticks = [0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1]
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
+    ax.set(xlim=(0, 1), ylim=(0, 1), box_aspect=1)
+    ax.spines[["left", "bottom"]].set_position(("outward", 6))
+    stated = tr("mean posterior, all classes pooled")
+    if calibration.positive is not None:
+        stated = tr("mean posterior P({label} | x)", label=label_text(calibration.positive))
+    return style.finish(ax, [stated, tr("observed share")], entries)
 
 
 def _need_roc(curve: Roc, point: OperatingPoint | None) -> None:

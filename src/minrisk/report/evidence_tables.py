@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from minrisk.decision.training import Record
 from minrisk.evaluation.assumptions import ClassCheck
+from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.priors import PriorEstimate
 from minrisk.evaluation.validation import Candidate
 from minrisk.inputs.labels import label_text, texts
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, short
-from minrisk.report.tables import Columns, by_columns, cut, names_classes, rate_table
+from minrisk.report.blocks import Table, cell_text, prose, short
+from minrisk.report.tables import Columns, action_name, by_columns, cut, names_classes, rate_table
 from minrisk.study.summaries import ModelSummary, RocSummary
 
 
@@ -26,6 +28,7 @@ def method_name(method: str) -> str:
     return {
         "leave-one-out": tr("leave-one-out"),
         "k-fold": tr("k-fold cross-validation"),
+        "later rows": tr("validation on later rows"),
         "test": tr("test set"),
         "overlapping": tr("rows that overlap the training set"),
     }[method]
@@ -34,6 +37,58 @@ def method_name(method: str) -> str:
 def row_list(rows: Sequence[object], most: int = 12) -> str:
     """Row numbers, cut short."""
     return ", ".join([*map(str, rows[:most]), *["..."] * (len(rows) > most)])
+
+
+def headline(result: Evaluation | Record) -> str:
+    """The rule's cost beside the best fixed action's. The lack of a saving comes first."""
+    fixed, (low, _) = result.baseline, result.baseline.saving_interval
+    costs = prose(
+        "The rule costs {cost} per row ({method}, {rows} rows); always deciding {action}, the best"
+        " fixed action, costs {fixed}.",
+        cost=cell_text(result.mean_loss),
+        method=method_name(result.method),
+        rows=f"{result.rows:,.0f}",
+        action=action_name(label_text(fixed.action)),
+        fixed=cell_text(fixed.cost),
+    )
+    saving = prose(
+        "The saving is {saving} per row, with the {level} interval {interval}.",
+        saving=cell_text(round(fixed.saving, 14)),
+        level=f"{result.level:.0%}",
+        interval=span(fixed.saving_interval),
+    )
+    if low > 0:
+        return (costs + saving).text
+    if fixed.saving > 1e-12 * abs(fixed.cost):
+        return (prose("No saving is shown beyond chance.") + costs + saving).text
+    return (prose("No saving: a fixed action does as well or better.") + costs + saving).text
+
+
+def reliability_table(calibration: Calibration) -> Table:
+    """Posteriors against what happened, with the log loss and the Brier score."""
+    columns: Columns = {
+        tr("Posterior"): [f"{low:g} - {high:g}" for low, high in calibration.bins],
+        tr("Count"): [round(count) for count in calibration.counts.tolist()],
+        tr("Mean posterior"): calibration.predicted.round(4).tolist(),
+        tr("Observed share"): calibration.observed.round(4).tolist(),
+        tr("{level:.0%} interval", level=calibration.level): [
+            span(ends) for ends in calibration.intervals.round(4)
+        ],
+    }
+    note = prose(
+        "Log loss {log_loss}; Brier score {brier}.",
+        log_loss=cell_text(calibration.log_loss),
+        brier=cell_text(calibration.brier),
+    )
+    if calibration.worst_bin is not None:
+        note += prose(
+            "The posteriors are far off, above all in the bin {bin}.",
+            bin=columns[tr("Posterior")][calibration.worst_bin],
+        )
+    caption = tr("Reliability of the posteriors, all classes pooled")
+    if calibration.positive is not None:
+        caption = tr("Reliability of P({label} | x)", label=label_text(calibration.positive))
+    return by_columns(caption, columns, note.text)
 
 
 def confusion_table(result: Evaluation) -> Table:
@@ -94,8 +149,13 @@ def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table
     }
     if not errors:
         del columns[tr("Held-out error rate")]
-    note = tr("* has the least held-out loss.")
-    return cut(by_columns(tr("Comparison of models"), columns, note))
+    fixed = next(row for row in ranking if row.best).evaluation.baseline
+    note = prose("* has the least held-out loss.") + prose(
+        "Always deciding {action}, the best fixed action, costs {fixed}.",
+        action=action_name(label_text(fixed.action)),
+        fixed=cell_text(fixed.cost),
+    )
+    return cut(by_columns(tr("Comparison of models"), columns, note.text))
 
 
 def roc_table(roc: RocSummary) -> Table:

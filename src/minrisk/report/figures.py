@@ -9,6 +9,7 @@ from minrisk import plots
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.evaluation.assumptions import GaussianCheck
+from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cuts import error_reject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
@@ -62,6 +63,11 @@ def reject_figure(y: Any, posterior: Any, classes: Any, cost: float | None) -> d
     """The error-reject curve."""
     curve = error_reject(y, posterior, classes)
     return {"error-reject": plots.error_reject(curve, cost, ax=plots.blank())}
+
+
+def reliability_figure(calibration: Calibration | None) -> dict[str, Axes]:
+    """The reliability diagram."""
+    return {"reliability": plots.reliability(calibration, ax=plots.blank())} if calibration else {}
 
 
 def prior_figures(sensitivity: PriorSensitivity) -> dict[str, Axes]:
