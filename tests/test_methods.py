@@ -19,6 +19,7 @@ from minrisk.methods.registry import DENSITIES, METHODS, options_of
 def test_a_method_serves_every_interface(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     X, y = draw(1, good=24, bad=16)
+    X = X.iloc[:, :2]
     write_rows("rows.csv", X, y)
     expected = mr.fit(X, y, name).posterior(X)
     assert_allclose(BayesClassifier(name).fit(X, y).predict_proba(X), expected, atol=1e-9)

@@ -122,6 +122,8 @@ READING: Group = (
             Message("Columns whose codes are categories, or all."),
             repeats=True,
         ),
+        Flag("group", "COL", Message("Hold out the rows of one patient, lot or site together.")),
+        Flag("time", "COL", Message("Test only on rows later than those trained on.")),
         Flag("missing", "TEXT", Message("A cell that means missing, such as -999."), repeats=True),
         Flag("decimal", ".|,", Message("The decimal mark.")),
         Flag("encoding", "NAME", Message("The text's encoding, such as gbk.")),

@@ -58,6 +58,8 @@ def file_statistics(
     scheduler: str | None = None,
 ) -> tuple[ClassStatistics, SettledColumns] | None:
     """One pass over labelled files; None if they need all their rows at once."""
+    if selection.group or selection.time:
+        return None
     if scheduler:
         files, total = _on_cluster(paths, selection, method, scheduler)
     else:

@@ -43,8 +43,8 @@ def _detected(raw: bytes, source: str) -> str:
     if b"\0" in raw:
         raw = raw[:_SAMPLE_BYTES]  # UTF-16 cannot be cut after the byte for a line end.
     candidates = _ENCODINGS[language.chosen() or language.of_locale()]
-    # At the default threshold, numbers between full-width commas look too messy to be text.
-    matches = from_bytes(raw, cp_isolation=candidates, threshold=0.5)
+    # A table of numbers and signs looks too messy to be text, so none is ruled out for that.
+    matches = from_bytes(raw, cp_isolation=candidates, threshold=100)
     # They are ranked as prose, which a table is not; valid UTF-8 is hardly ever an accident.
     best = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
     if best is None or re.search(r"[\x00-\x08\x0e-\x19]", str(best)):

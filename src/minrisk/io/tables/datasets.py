@@ -32,6 +32,7 @@ from minrisk.io.tables.roles import (
     without_totals,
 )
 from minrisk.io.tables.spellings import Spellings
+from minrisk.io.tables.split_columns import SplitColumns
 from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
@@ -46,10 +47,12 @@ class Dataset:
     y: Labels
     label: str | None
     notes: tuple[Message, ...]
+    groups: Array | None = None
+    order: Array | None = None
 
     @property
     def sample(self) -> Sample:
-        return Sample.of(self.X, self.y)
+        return Sample.of(self.X, self.y, groups=self.groups, order=self.order)
 
 
 @dataclass(frozen=True)
@@ -138,6 +141,7 @@ class TrainingFiles:
         self.per_file = len(sources) > 1 and not selection.label
         self.first: FileTable | None = None
         self.notes: list[Message] = []
+        self.split_columns = SplitColumns(selection)
 
     def _start(self, table: FileTable) -> None:
         self.first = replace(table, frame=table.frame.clear(), lines=table.lines.clear())
@@ -223,6 +227,7 @@ class TrainingFiles:
             if (unlabelled := codes < 0).any():
                 self.unlabelled += int(unlabelled.sum())
                 table, codes = table.filter(pl.Series(~unlabelled)), codes[~unlabelled]
+        self.split_columns.add(table)
         columns = []
         for j, name in enumerate(self.roles.features):
             if j in self.categories:
@@ -340,5 +345,9 @@ def read_training(sources: Sequence[TableSource], selection: ColumnSelection) ->
     places = settled.places.astype(code_type(len(settled.classes)))
     y = Labels(settled.classes, places[np.concatenate([batch.codes for batch in batches])])
     return Dataset(
-        Encoded(StackedColumns(columns), settled.schema), y, settled.label, settled.notes
+        Encoded(StackedColumns(columns), settled.schema),
+        y,
+        settled.label,
+        settled.notes,
+        **files.split_columns.gathered(),
     )

@@ -33,6 +33,8 @@ def selection_of(
     missing: str | float | Sequence[str | float] = (),
     decimal: str | None = None,
     encoding: str | None = None,
+    group: Column | None = None,
+    time: Column | None = None,
 ) -> ColumnSelection:
     """The reader's keywords, which are also the keys of a study file."""
     left, picked, codes, gaps = (
@@ -42,19 +44,26 @@ def selection_of(
     if decimal is not None:
         one_of(decimal, ".,", "decimal")
     renames = {str(old): str(new) for old, new in (map or {}).items()}
-    column = None if label is None else str(label)
+    column, *splits = (None if name is None else str(name) for name in (label, group, time))
     reading = FileOptions(sheet, header, transpose, encoding=encoding)
-    return ColumnSelection(column, left, picked, case, renames, reading, codes, gaps, decimal)
+    return ColumnSelection(
+        column, left, picked, case, renames, reading, codes, gaps, decimal, *splits
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class LabelledRows:
-    """Rows `X` and labels `y`, the `label` column's name, and `notes` on what was understood."""
+    """Rows `X` and labels `y`, the `label` column's name, and `notes` on what was understood.
+
+    `groups` and `order` are there for `fit` if `group` and `time` named their columns.
+    """
 
     X: NamedRows
     y: Array
     label: str | None
     notes: tuple[Message, ...]
+    groups: Array | None = None
+    order: Array | None = None
 
 
 def read_labelled(
@@ -70,7 +79,7 @@ def read_labelled(
         Read its columns and classes alone.
     **keywords
         The command line's options `label`, `ignore`, `features`, `categorical`, `missing`,
-        `decimal`, `map`, `case`, `sheet`, `header`, `transpose` and `encoding`.
+        `decimal`, `map`, `case`, `sheet`, `header`, `transpose`, `encoding`, `group` and `time`.
         Columns go by name, or by position from 1.
 
     Returns
@@ -82,7 +91,7 @@ def read_labelled(
     selection = selection_of(**keywords)
     data = read_test(sources, model, selection) if model else read_training(sources, selection)
     X = NamedRows(data.X.rows, data.X.schema)
-    return LabelledRows(X, np.asarray(data.y), data.label, data.notes)
+    return LabelledRows(X, np.asarray(data.y), data.label, data.notes, data.groups, data.order)
 
 
 def read_rows(*sources: TableSource, model: BayesModel, **keywords: Any) -> NamedRows:

@@ -23,6 +23,7 @@ from minrisk.io.tables.roles import (
     without_totals,
 )
 from minrisk.io.tables.spellings import Spellings, key_of, matcher
+from minrisk.io.tables.split_columns import SplitColumns
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, listed, setting
 from minrisk.numerics import Array
@@ -60,6 +61,7 @@ class QueryFiles:
 
     def __iter__(self) -> Iterator[QueryBatch]:
         self.rows = self.unlabelled = self.gaps = 0
+        self.split_columns = SplitColumns(self.selection)
         self.counts = np.zeros(len(self.model.classes), dtype=np.int64)
         self.idle = dict(self.selection.renames if self.labelled else {})
         self.remarks: dict[Message, None] = {}
@@ -71,6 +73,7 @@ class QueryFiles:
                     table, truth = table.filter(pl.Series(truth >= 0)), truth[truth >= 0]
                 if truth is not None:
                     self.counts += np.bincount(truth, minlength=len(self.counts))
+                    self.split_columns.add(table)
                 self.rows += len(table)
                 columns = [self._column(table, name, j) for j, name in enumerate(roles.features)]
                 yield QueryBatch(Encoded(StackedColumns(columns), self.model.schema), table, truth)
@@ -217,7 +220,7 @@ def read_test(
     files = QueryFiles(sources, model, selection, labelled=True)
     batches, notes = list(files.samples()), tuple(files.notes())
     sample = Sample.joined(batches)
-    return Dataset(sample.X, sample.y, files.roles.label, notes)
+    return Dataset(sample.X, sample.y, files.roles.label, notes, **files.split_columns.gathered())
 
 
 def typed_rows(values: Any, model: BayesModel) -> FileTable:

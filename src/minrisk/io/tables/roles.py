@@ -50,6 +50,13 @@ class ColumnSelection:
     categorical: Sequence[str] = ()
     missing: Sequence[str] = ()
     decimal: str | None = None
+    group: str | None = None
+    time: str | None = None
+
+    def split_names(self, table: FileTable) -> list[str | None]:
+        """The columns of groups and of times, where they are given."""
+        given = {"group": self.group, "time": self.time}
+        return [text and table.column(text, key) for key, text in given.items()]
 
     @property
     def missing_labels(self) -> list[str]:
@@ -220,7 +227,8 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
     ignored = table.several(selection.ignore, "ignore")
     picked = table.several(selection.features, "features")
     label, flags = _given_label(table, selection.label)
-    rest = [name for name in table.columns if name not in (label, *flags, *ignored)]
+    group, time = selection.split_names(table)
+    rest = [name for name in table.columns if name not in (label, *flags, *ignored, group, time)]
     serial = [name for name in serial_columns(table, rest) if name not in picked]
     needed = 1 if label or per_file else 2
     if len(rest) - len(serial) < needed:  # The only feature may happen to count.
@@ -267,6 +275,10 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
         )
     if serial:
         notes.append(Message("Left out {names}: serial number.", names=listed(serial)))
+    if group:
+        notes.append(Message("Rows with the same {name!r} are held out together.", name=group))
+    if time:
+        notes.append(Message("Only rows that are later by {name!r} are held out.", name=time))
     if ignored:
         notes.append(Message("Left out {names}, as asked.", names=listed(ignored)))
     for name in features if len(features) > 1 else ():
@@ -331,6 +343,7 @@ def query_roles(
     block = hint if hint and "," in hint and all(map(table.find, hint.split(","))) else None
     label, flags = _given_label(table, selection.label or table.label or block)
     ignored = table.several(selection.ignore, "ignore")
+    ignored += filter(None, selection.split_names(table))
     rest = [name for name in table.columns if name not in (label, *flags, *ignored)]
     picked = table.several(selection.features, "features")
     named = [] if picked else _model_columns(table, rest, schema)
