@@ -17,6 +17,7 @@ from minrisk.commands.arguments import (
 from minrisk.decision.likelihoods import Likelihoods
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
+from minrisk.decision.training import FAR_OFF
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.io.model_file import load
@@ -98,6 +99,8 @@ def decide(
     policy = model.policy(loss := costs.table(model.classes))
     if model.threshold and not policy.cut:
         tell(Message("The losses given take the place of the model's tuned threshold."))
+    notices = model.training.notices if model.training else ()
+    tell(*(notice for notice in notices if notice.code == FAR_OFF.code))
     if files and values is not None:
         raise InputError("There are rows in files and in `values`.", "Give the rows once.")
     sources: Sequence[TableSource] = files if values is None else [typed_rows(values, model)]
@@ -109,7 +112,7 @@ def decide(
     elif file or flag_unusual:
         raise InputError("There are no rows to save or flag.", "Add a file of rows, or `values`.")
     else:
-        result = ModelAndRule(ModelSummary.of(model), RuleSummary.of(model, loss))
+        result = ModelAndRule(ModelSummary.of(model, loss), RuleSummary.of(model, loss))
     X = read_queries(sources, model, selection)[0] if sources and figures else None
     save_figures(figures, lambda draw: draw.model_figures(model, loss, X))
     return result

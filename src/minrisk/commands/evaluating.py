@@ -1,4 +1,4 @@
-"""The commands that measure a rule: `evaluate`, `roc` and `priors`."""
+"""The command that measures a rule: `evaluate`."""
 
 import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,9 +16,11 @@ from minrisk.commands.arguments import (
     refuse_beside,
     save_figures,
 )
+from minrisk.commands.records import far_off_notices
 from minrisk.commands.streaming import added_up, file_statistics, settled_samples
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
 from minrisk.evaluation.cross_validation import cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes, priced_policy
 from minrisk.evaluation.held_out import Findings, HeldOut
@@ -37,7 +39,7 @@ from minrisk.methods.registry import learner_of
 from minrisk.progress import tell
 from minrisk.study.costs import Costs
 from minrisk.study.run import assumption_of
-from minrisk.study.summaries import Assessment
+from minrisk.study.summaries import Assessment, FixedAction
 
 # Smaller files are held in memory, which also allows the check of the Gaussian assumption.
 STREAM_BYTES = 2**25
@@ -99,6 +101,7 @@ def evaluate(
             figures,
             lambda draw: (
                 draw.reject_figure(data.y, model.posterior(data.X), model.classes, costs.reject)
+                | draw.reliability_figure(test and test.calibration)
                 | draw.model_figures(model, loss, data.X, data.y)
             ),
         )
@@ -134,16 +137,20 @@ def evaluate(
             _findings(held, model, loss).evaluation(priors, costs.positive),
             overlap=test.overlap if test else None,
         )
+        tell(*far_off_notices(learner, result.calibration))
         save_figures(
             figures,
             lambda draw: (
                 draw.reject_figure(data.y, held.posterior, held.classes, costs.reject)
+                | draw.reliability_figure(result.calibration)
                 | draw.model_figures(held.model, loss, data.X, data.y)
             ),
         )
     if check := assumption_of(sample, learner):
         save_figures(figures, lambda draw: draw.assumption_figures(check))
-    return Assessment(result, splits, check.classes if check else None)
+    shares = Policy(sample.classes, sample.counts / sample.counts.sum(), loss or learner.loss)
+    fixed = None if result else FixedAction.of(shares)
+    return Assessment(result, splits, check.classes if check else None, fixed_action=fixed)
 
 
 def tested_on(
@@ -225,6 +232,6 @@ def _streamed(
     tell(*learner.fit_statistics(statistics).notices)
     loss, pieces = costs.table(statistics.classes), leave_out_batches(batches, statistics, learner)
     findings = (_findings(held, model, loss) for held in pieces)
-    return replace(
-        reduce(operator.add, findings).evaluation(priors, costs.positive), overlap=overlap
-    )
+    result = reduce(operator.add, findings).evaluation(priors, costs.positive)
+    tell(*far_off_notices(learner, result.calibration))
+    return replace(result, overlap=overlap)

@@ -13,11 +13,13 @@ from minrisk.commands.arguments import (
     save_figures,
     save_model,
 )
-from minrisk.commands.streaming import file_statistics
+from minrisk.commands.records import fit_batches, fit_rows
+from minrisk.commands.streaming import file_statistics, settled_samples
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors
 from minrisk.io.tables.queries import read_queries
 from minrisk.io.tables.roles import ColumnSelection
+from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
 from minrisk.methods.fit import statistics_of
@@ -34,6 +36,8 @@ def fit(
     **options: Any,
 ) -> ModelSummary:
     """Estimate class densities from files of labelled rows, in batches where the density allows.
+
+    With costs, the whole way of fitting is validated too, and the result is its `record`.
 
     Parameters
     ----------
@@ -54,14 +58,18 @@ def fit(
         statistics, settled = found
         tell(*settled.notes)
         learner = replace(learner, loss=costs.table(settled.classes))
-        model = learner.fit_statistics(statistics).with_label(settled.label)
+        batches = settled_samples(paths, selection, settled)
+        model = fit_batches(learner, statistics, batches).with_label(settled.label)
     else:
         data = labelled_rows(paths, selection)
         learner = replace(learner, loss=costs.table(data.y.classes))
-        model = learner.fit(data.sample).with_label(data.label)
+        model = fit_rows(learner, data.sample).with_label(data.label)
     tell(*model.notices)
+    summary = ModelSummary.of(model)
+    if learner.loss and not summary.record:
+        tell(Message("Too few rows can be held out, so the rule's cost on new rows is unknown."))
     save_model(model, output)
-    return ModelSummary.of(model)
+    return summary
 
 
 def fisher(

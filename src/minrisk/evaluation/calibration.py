@@ -18,6 +18,8 @@ EDGES = np.array([0, 0.001, 0.01, 0.03, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 0.9
 _LEAST_POSTERIOR = np.finfo(float).eps
 # Far off: beyond chance at this level, the odds are over twice those stated, plus a margin.
 _SURE, _FACTOR, _MARGIN = 0.9999, 2.0, 0.02
+FEW_EVENTS = 5
+"""On fewer events than this, Wilson's lower limit is too high."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -133,7 +135,8 @@ class BinnedPosteriors:
 
         predicted, observed = stated / (wrong + right), right / (wrong + right)
         low, high = limits(_SURE).T
-        far = _far_above(low, predicted) | _far_above(1 - high, 1 - predicted)
+        far = _far_above(low, predicted) & (hits >= FEW_EVENTS)
+        far |= _far_above(1 - high, 1 - predicted) & (counts - hits >= FEW_EVENTS)
         _, log_loss, brier = self.scores @ weights
         return Calibration(
             None if k is None else self.classes[k],

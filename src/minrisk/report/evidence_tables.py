@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from minrisk.decision.training import Record
+from minrisk.decision.training import Baseline, Record
 from minrisk.evaluation.assumptions import ClassCheck
 from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cross_validation import CrossValidation
@@ -12,9 +12,9 @@ from minrisk.evaluation.priors import PriorEstimate
 from minrisk.evaluation.validation import Candidate
 from minrisk.inputs.labels import label_text, texts
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, prose, short
+from minrisk.report.blocks import Paragraph, Table, cell_text, prose, short
 from minrisk.report.tables import Columns, action_name, by_columns, cut, names_classes, rate_table
-from minrisk.study.summaries import ModelSummary, RocSummary
+from minrisk.study.summaries import FixedAction, ModelSummary, RocSummary
 
 
 def span(interval: Sequence[float]) -> str:
@@ -150,12 +150,17 @@ def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table
     if not errors:
         del columns[tr("Held-out error rate")]
     fixed = next(row for row in ranking if row.best).evaluation.baseline
-    note = prose("* has the least held-out loss.") + prose(
+    note = prose("* has the least held-out loss.") + Paragraph((fixed_action_text(fixed),))
+    return cut(by_columns(tr("Comparison of models"), columns, note.text))
+
+
+def fixed_action_text(fixed: Baseline | FixedAction) -> str:
+    """What a rule has to beat."""
+    return prose(
         "Always deciding {action}, the best fixed action, costs {fixed}.",
         action=action_name(label_text(fixed.action)),
         fixed=cell_text(fixed.cost),
-    )
-    return cut(by_columns(tr("Comparison of models"), columns, note.text))
+    ).text
 
 
 def roc_table(roc: RocSummary) -> Table:
@@ -189,15 +194,18 @@ def prior_table(estimate: PriorEstimate) -> Table:
 
 
 def trial_table(model: ModelSummary) -> Table:
-    """The densities that "auto" tried."""
+    """The models that "auto" tried, on its own inner folds."""
     trials = model.trials or ()
     columns: Columns = {
-        tr("Density"): [t.density + " *" * (t.density == model.density) for t in trials],
+        tr("Density"): [t.density for t in trials],
         tr("Held-out error rate"): [t.error for t in trials],
         tr("Mean loss"): [t.mean_loss for t in trials],
         tr("Brier score"): [t.brier for t in trials],
     }
-    return by_columns(tr("Comparison of models"), columns, tr("* has the least held-out loss."))
+    note = tr(
+        "The blend's weights were fitted on these same folds, which flatters 'auto' a little."
+    )
+    return by_columns(tr("Comparison of models"), columns, note)
 
 
 def assumption_table(checks: Sequence[ClassCheck]) -> Table:

@@ -67,10 +67,13 @@ def class_table(model: ModelSummary | FisherSummary) -> Table:
     if model.counts:
         columns[tr("Rows")] = model.counts
     columns[tr("Prior")] = model.priors
-    # A categorical column has no mean.
-    means = [[value for value in mean if not math.isnan(value)] for mean in model.means or ()]
-    if any(means):
-        columns[tr("Mean")] = list(map(_point, means))
+    # A categorical column has no mean, so the other means need their names.
+    means = dict(zip(model.features, zip(*model.means or (), strict=True), strict=False))
+    known = {name: mean for name, mean in means.items() if not all(map(math.isnan, mean))}
+    if model.means and len(known) == len(means):
+        columns[tr("Mean")] = list(map(_point, model.means))
+    elif len(known) <= MOST_COLUMNS:
+        columns |= {tr("Mean of {column}", column=name): mean for name, mean in known.items()}
     if isinstance(model, ModelSummary) and len(model.features) == 1 and model.covariances:
         columns[tr("Variance")] = [cov[0][0] for cov in model.covariances]
     return cut(by_columns(tr("Classes"), columns))
@@ -122,13 +125,17 @@ def rate_table(caption: str, rates: Evaluation | BayesRisk) -> Table:
     return labelled_matrix(caption, tr("Truth \\ decision"), classes, names, cells)
 
 
-def exact_table(exact: BayesRisk) -> Table:
-    """P(decision | class), with the error rate and risk that follow."""
+def exact_table(exact: BayesRisk, *, fitted: bool = False) -> Table:
+    """P(decision | class), with the error rate and risk that follow from the densities."""
     error, risk = cell_text(exact.error), cell_text(exact.risk)
     note = tr("Error rate {error}; Bayes risk {risk}.", error=error, risk=risk)
     if not names_classes(exact):
         note = tr("Bayes risk {risk}.", risk=risk)
-    return replace(rate_table(tr("Probability of each decision"), exact), note=note)
+    caption = tr("Probability of each decision")
+    if fitted:
+        caption = tr("Probability of each decision, if the fitted densities were true")
+        note = tr("Implied by the densities, and not measured on rows: {figures}", figures=note)
+    return replace(rate_table(caption, exact), note=note)
 
 
 def threshold_names() -> dict[str, str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from minrisk.evaluation.priors import PriorEstimate
+from minrisk.language import tr
 from minrisk.report import evidence_tables, part_tables, tables
 from minrisk.report.blocks import Heading, Table
 from minrisk.study.run import Result, StudyResult
@@ -20,9 +21,9 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
     """What is printed for the result of a command."""
     match result:
         case ModelSummary():
+            if result.record:
+                yield evidence_tables.headline(result.record)
             yield tables.class_table(result)
-            if result.trials:
-                yield evidence_tables.trial_table(result)
         case FisherSummary():
             yield from (tables.class_table(result), *tables.fisher_tables(result))
         case Assessment():
@@ -32,12 +33,16 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
         case PriorEstimate():
             yield evidence_tables.prior_table(result)
         case ModelAndRule(model, rule):
+            if model.record:
+                yield evidence_tables.headline(model.record)
             yield from (tables.class_table(model), tables.loss_table(rule.loss))
             yield "\n".join(rule.text)
             if rule.regions:
                 yield tables.region_table(rule.regions)
-            if rule.exact:
-                yield tables.exact_table(rule.exact)
+            if rule.exact and not model.record:
+                yield tables.exact_table(rule.exact, fitted=model.counts is not None)
+            if model.counts and not model.record:
+                yield tr("For this rule's cost on held-out rows, run 'minrisk evaluate'.")
         case StudyResult():
             for part in result.parts:
                 yield from _part(part)
@@ -56,10 +61,15 @@ def _assessment(found: Assessment) -> Iterator[Table | str]:
     if found.comparison:
         yield evidence_tables.ranking_table(found.comparison)
     if found.evaluation:
+        yield evidence_tables.headline(found.evaluation)
         yield evidence_tables.confusion_table(found.evaluation)
         yield evidence_tables.measure_table(found.evaluation)
+        if found.evaluation.calibration:
+            yield evidence_tables.reliability_table(found.evaluation.calibration)
     if found.splits:
         yield evidence_tables.splits_table(found.splits)
+    if found.fixed_action:
+        yield evidence_tables.fixed_action_text(found.fixed_action)
     if found.assumption:
         yield "\n".join(check.advice.text() for check in found.assumption[:12])
 

@@ -9,7 +9,7 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
-from minrisk.decision.training import Trial
+from minrisk.decision.training import Record, Trial
 from minrisk.evaluation.assumptions import ClassCheck
 from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation
@@ -50,7 +50,10 @@ class CutSummary:
 
 @dataclass(frozen=True)
 class ModelSummary:
-    """Classes, priors and parameters. Unfitted, `density` is "given" or "likelihoods"."""
+    """Classes, priors and parameters. Unfitted, `density` is "given" or "likelihoods".
+
+    `record` is the held-out cost of the model's own rule, if that was measured.
+    """
 
     density: str
     classes: list[str]
@@ -64,10 +67,12 @@ class ModelSummary:
     options: Mapping[str, Any] | None = None
     threshold: CutSummary | None = None
     loss: LossTable | None = None
+    record: Record | None = None
     model: BayesModel = hidden()
 
     @classmethod
-    def of(cls, model: BayesModel) -> Self:
+    def of(cls, model: BayesModel, loss: Loss | None = None) -> Self:
+        record = model.training.record if model.training else None
         training, gaussians, cut = model.training, model.source.gaussians, model.threshold
         density = (
             training.density if training else "given" if model.source.measured else "likelihoods"
@@ -88,6 +93,7 @@ class ModelSummary:
             training.options if training else None,
             CutSummary(label_text(cut.positive), cut.log_ratio) if cut else None,
             LossTable.of(model.policy()) if model.loss else None,
+            record if record and record.describes(model.policy(loss)) else None,
             model,
         )
 
@@ -273,13 +279,30 @@ class ModelAndRule:
 
 
 @dataclass(frozen=True)
+class FixedAction:
+    """The cheapest action to take on every row, and its cost per row."""
+
+    action: str
+    cost: float
+
+    @classmethod
+    def of(cls, policy: Policy) -> Self:
+        costs = policy.costs @ policy.priors
+        return cls(label_text(policy.actions[costs.argmin()]), float(costs.min()))
+
+
+@dataclass(frozen=True)
 class Assessment:
-    """What `evaluate` found. The attributes of its `evaluation` are its own too."""
+    """What `evaluate` found. The attributes of its `evaluation` are its own too.
+
+    Random splits have no `evaluation`, and so stand beside the `fixed_action`.
+    """
 
     evaluation: Evaluation | None = field(default=None, metadata=INLINE)
     splits: CrossValidation | None = None
     assumption: Sequence[ClassCheck] | None = None
     comparison: Sequence[Candidate] | None = None
+    fixed_action: FixedAction | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "evaluation"), name)
