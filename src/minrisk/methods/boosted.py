@@ -35,6 +35,8 @@ _SETTINGS = {
     "verbosity": -1,
 }
 _ROUNDS_BETWEEN_LOOKS = 10
+# Growth ends once a look gains less than this share of the log loss of the priors alone.
+_LEAST_GAIN = 0.002
 _MOST_ROUNDS = 500
 _MOST_TREES = 4_000
 
@@ -129,10 +131,11 @@ def boosted_member(Z: Array, folds: InnerFolds) -> Member:
                 boosters[i].update()
             losses[i] = boosters[i].eval_valid()[0][2]
 
+    worthwhile = _LEAST_GAIN * sum(sizes) * -(np.exp(folds.log_shares) @ folds.log_shares)
     least, rounds, most = np.inf, 0, min(_MOST_ROUNDS, max(_MOST_TREES // K, 20))
     for grown in range(_ROUNDS_BETWEEN_LOOKS, most + 1, _ROUNDS_BETWEEN_LOOKS):
         each_block(grow, len(boosters), 1)
-        if (loss := losses @ sizes) < 0.997 * least:
+        if (loss := losses @ sizes) < least - worthwhile:
             least, rounds = loss, grown
         elif grown > rounds + _ROUNDS_BETWEEN_LOOKS:
             break

@@ -21,6 +21,8 @@ from minrisk.numerics.rank import inverse_factor
 
 MOST_ROWS = 200_000
 PENALTIES = (3000.0, 600.0, 120.0, 25.0, 5.0, 1.0, 0.2, 0.04, 0.008)
+# A tolerance in standard errors of the coefficients, fine enough to compare penalties.
+_ROUGH = 0.25
 _CHOSE = NoticeKind("chose-penalty", "Held-out rows chose the ridge penalty {penalty}.")
 
 
@@ -124,21 +126,21 @@ class Ridge:
 
 
 def best_ridge(
-    Z: Array, folds: InnerFolds, penalties: Sequence[float] = PENALTIES, tolerance: float = 0.1
+    Z: Array, folds: InnerFolds, penalties: Sequence[float] = PENALTIES, tolerance: float = _ROUGH
 ) -> tuple[Member, float]:
     """The fit of least held-out log loss, and its penalty. The search ends once that rises."""
     ridge = Ridge(Z, folds)
     best: tuple[Any, float, Array] = math.inf, penalties[0], ridge.coefficients
     weights = folds.sample.row_weights[folds.tested]
     for penalty in penalties:
-        ridge.solve(penalty, 0.1)
+        ridge.solve(penalty, _ROUGH)
         loss = weights @ folds.log_losses(ridge.member().logs)
         # A gain too small to matter is not worth the less stable fit.
         if loss > best[0] - 0.01:
             break
         best = loss, penalty, ridge.coefficients
     _, penalty, ridge.coefficients = best
-    if tolerance < 0.1:
+    if tolerance < _ROUGH:
         ridge.solve(penalty, tolerance)
     return ridge.member(), penalty
 
