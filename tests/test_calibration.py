@@ -127,6 +127,12 @@ def test_far_off_posteriors_are_told_by_fit_and_decide(tmp_path, text):
     assert "far off" not in run("fit", rows, "--density", "auto").err
 
 
+def test_gaps_do_not_hide_far_off_posteriors(tmp_path):
+    frame = pl.read_csv(rows := written(tmp_path / "a.csv", skewed=True))
+    frame.with_columns(u=pl.when(pl.int_range(pl.len()) % 9 > 0).then("u")).write_csv(rows)
+    assert "far off" in run("fit", rows).err
+
+
 def test_gaussian_classes_raise_no_alarm(tmp_path):
     for seed, n in enumerate([40, 100, 300, 1000, 8000] * 3):
         assert not mr.commands.fit(written(tmp_path / "a.csv", n, seed=seed)).notices

@@ -158,7 +158,7 @@ def tested_on(
     batches: Iterable[Sample],
     loss: Loss | None,
     priors: Priors,
-    positive: Label = None,
+    positive: Label = None,  # noqa: PT028 (the name only looks like a test's)
 ) -> tuple[Evaluation, Learner | None]:
     """The model's record on these rows, and if they are its own, what would fit it again."""
     policy, training = priced_policy(model, loss), model.training

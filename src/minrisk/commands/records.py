@@ -24,7 +24,7 @@ from minrisk.progress import tell
 MOST_VALIDATED = 20_000
 # The check of the posteriors is unasked for, so it reads and scores little.
 _MOST_READ_CELLS, _MOST_CHECKED_CELLS, _MOST_CHECKED = 2_000_000, 200_000, 5_000
-_CHECK_FOLDS = 3
+_CHECK_FOLDS, _WIDEST_REFITTED = 3, 50
 _GAUSSIAN = ("qda", "lda", "naive")
 
 
@@ -43,16 +43,7 @@ def fit_rows(learner: Learner, sample: Sample) -> BayesModel:
         return _sample_recorded(model, learner, _thinned(sample, sample.counts, MOST_VALIDATED))
     if not is_gaussian(learner):
         return model
-    most = min(_MOST_CHECKED, _MOST_CHECKED_CELLS // sample.schema.size)
-    rows = _thinned(sample, sample.counts, most)
-    # Fits on few rows for their width are overconfident, which a fit on all rows need not be.
-    if len(rows) < len(sample) and most < 20 * len(sample.classes) * sample.schema.size:
-        return model
-    try:
-        held = hold_out(rows, replace(learner, priors=_priors(model)), _CHECK_FOLDS)
-        return _checked(model, held.evaluate(priors=_priors(model)).calibration)
-    except InputError:  # Too few rows to hold any out are too few to show anything.
-        return model
+    return _checked_by_folds(model, learner, _thinned(sample, sample.counts, _most_checked(model)))
 
 
 def fit_batches(
@@ -64,12 +55,16 @@ def fit_batches(
     if learner.loss:
         parts = [_thinned(b, counts, MOST_VALIDATED, seed) for seed, b in enumerate(batches)]
         return _sample_recorded(model, learner, Sample.joined(parts))
-    if not is_gaussian(learner) or statistics.gaps:
+    if not is_gaussian(learner):
         return model
     head = list(_first_batches(batches))
     counts = np.sum([batch.counts for batch in head], axis=0)
-    most = min(_MOST_CHECKED, _MOST_CHECKED_CELLS // model.schema.size)
+    most = _most_checked(model)
     rows = Sample.joined([_thinned(b, counts, most, seed) for seed, b in enumerate(head)])
+    if not rows.counts.all():
+        return model
+    if statistics.gaps:
+        return _checked_by_folds(model, learner, rows)
     downdater = Downdater(statistics.moments, learner.distributable().plan(statistics))
     with np.errstate(all="ignore"):  # The unsafe rows, which are dropped.
         logs, _, unsafe = downdater(rows.X.array(), rows.y.codes, None)
@@ -78,6 +73,21 @@ def fit_batches(
     posterior = Scores(logs[:, ~unsafe]).posterior(model.policy())
     binned = BinnedPosteriors.of(model.classes, posterior, rows.y.codes)
     return _checked(model, binned.calibration(_priors(model)))
+
+
+def _most_checked(model: BayesModel) -> int:
+    return min(_MOST_CHECKED, _MOST_CHECKED_CELLS // model.schema.size)
+
+
+def _checked_by_folds(model: BayesModel, learner: Learner, rows: Sample) -> BayesModel:
+    """Where no closed form serves. Refits of wide rows are slow, and overconfident on a sample."""
+    if len(rows.schema.numeric) > _WIDEST_REFITTED:
+        return model
+    try:
+        held = hold_out(rows, replace(learner, priors=_priors(model)), _CHECK_FOLDS)
+        return _checked(model, held.evaluate(priors=_priors(model)).calibration)
+    except InputError:  # Too few rows to hold any out are too few to show anything.
+        return model
 
 
 def far_off_notices(learner: Learner, calibration: Calibration | None) -> list[Notice]:

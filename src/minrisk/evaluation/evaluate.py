@@ -119,6 +119,7 @@ class Evaluation:
         by_side: tuple[Any, ...] = ()
         if (k := policy.positive(positive)) is not None:
             by_side = (policy.classes[k], *each[k], *each[1 - k])
+        side = None if k is None else policy.classes[k]
         # Columns follow the classes, so that the diagonal holds the right decisions.
         places = np.where(policy.right.any(axis=0), policy.right.argmax(axis=0), len(totals))
         order = places.argsort(kind="stable")
@@ -137,7 +138,7 @@ class Evaluation:
             policy.loss is not None,
             method,
             _baseline(strata, policy, shares, level),
-            posteriors and posteriors.calibration(priors, by_side[0] if by_side else None, level),
+            posteriors.calibration(priors, side, level) if posteriors else None,
             *by_side,
         )
 
