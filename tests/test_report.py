@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from commands import run as command
 from scipy.optimize import brentq
@@ -18,7 +19,7 @@ from minrisk.messages import Message
 from minrisk.methods.registry import METHODS
 from minrisk.methods.student import Predictive
 from minrisk.report import analysis, documents, evidence_tables, results, tables, workings
-from minrisk.report.blocks import Formula, Heading, Paragraph, Table, prose
+from minrisk.report.blocks import Formula, Heading, Paragraph, Picture, Table, prose
 from minrisk.report.listing import listing
 from minrisk.study.loading import load_study
 from minrisk.study.run import run
@@ -211,15 +212,133 @@ def test_the_advice_matches_brute_force(missed):
     assert moved.prior_range == pytest.approx(factors / (factors + 9))
 
 
+def words(blocks):
+    """All the text of some blocks."""
+    cells = (cell for b in blocks if isinstance(b, Table) for row in b.texts() for cell in row)
+    return " ".join([*(b.text for b in blocks if isinstance(b, Paragraph | Heading)), *cells])
+
+
+def first_page(result):
+    blocks = documents.compose(result).blocks
+    return words(blocks[1 : blocks.index(Heading("Appendix: data and costs"))])
+
+
 def test_a_decision_report_opens_with_the_recommendation():
-    blocks = documents.compose(solved(CELLS + costs(6, 1), "decision")).blocks
-    first = blocks[: blocks.index(Heading("Data, priors and losses"))]
-    text = " ".join(b.text for b in first if isinstance(b, Paragraph))
-    assert "costs 0.05478 per item" in text
+    text = first_page(solved(CELLS + costs(6, 1) + "volume = 50000\ncurrency = 'EUR'", "decision"))
+    ends = [-3.713519399, -0.8198139347]
+    missed, passed = (np.ptp(density.cdf(ends)) for density in (norm(2, 2), norm(-2, 0.5)))
+    saving = 0.6 - (0.6 * missed + 0.9 * (1 - passed))
+    flagged = 0.1 * (1 - missed) + 0.9 * (1 - passed)
+    assert text.startswith("Adopt the rule. Against always deciding normal")
+    assert f"{saving:.3g} EUR per item, or {50000 * saving:,.0f} EUR per 50,000 items" in text
     assert "Decide abnormal when the probability of abnormal is above 14.3%" in text
-    assert "The best single action, normal, costs 0.6." in text
-    assert "How far the advice holds" in [b.caption for b in first if isinstance(b, Table)]
-    assert Heading("Principles") not in blocks
+    assert f"marks about {50000 * flagged:,.0f} " in text
+    assert (
+        f"5,000 that are really abnormal, it still decides normal for {5000 * missed:.0f}" in text
+    )
+    assert "none from real items" in text
+    assert re.search(r"Date: \d{4}-\d\d-\d\d\s+Approved by: _+", text)
+
+
+def write_rows(path, X, abnormal, **more):
+    columns = {f"x{j + 1}": column for j, column in enumerate(np.transpose(X))}
+    label = np.where(abnormal, "abnormal", "normal")
+    pl.DataFrame(columns | more | {"label": label}).write_csv(path)
+    return f'data = "{path.name}"\nlabel = "label"\n'
+
+
+def test_a_test_is_the_headline_even_when_it_shows_no_saving(tmp_path):
+    abnormal, noise = np.arange(100) < 30, np.random.default_rng(0).normal(size=(2, 100, 1))
+    data = write_rows(tmp_path / "d.csv", noise[0] + 20 * abnormal[:, None], abnormal)
+    write_rows(tmp_path / "t.csv", noise[1], abnormal)
+    text = first_page(solved(data + 'test = "t.csv"\n' + costs(5, 1), "decision", tmp_path))
+    assert text.startswith("No saving: do not adopt the rule. Always deciding abnormal")
+    assert "Cost of always deciding abnormal 0.7 700 Cost with the rule 1.5 1,500" in text
+    assert "a test on 100 items" in text
+    assert "Workload" not in text
+
+
+def test_a_rule_that_its_own_table_shows_to_be_dearer_is_not_recommended(tmp_path):
+    abnormal, noise = np.arange(200) < 100, np.random.default_rng(0).normal(size=(200, 1))
+    data = write_rows(tmp_path / "d.csv", noise + 2 * abnormal[:, None], abnormal)
+    # Half of the normal test rows lie between the two rules' thresholds.
+    x = np.repeat([3, 0.5, -1], [100, 50, 50]) + noise[::-1, 0] / 100
+    write_rows(tmp_path / "t.csv", x[:, None], abnormal)
+    text = first_page(solved(data + 'test = "t.csv"\n' + costs(9, 1), "decision", tmp_path))
+    assert text.startswith("Test on more items before you adopt the rule")
+    assert "at 0 per item against 0.25." in text
+
+
+def test_picking_the_best_of_many_finds_no_saving_in_noise(tmp_path):
+    random, best, reported = np.random.default_rng(0), [], []
+    for _ in range(12):
+        data = write_rows(tmp_path / "d.csv", random.normal(size=(60, 20)), np.arange(60) % 2)
+        study = f"{data}{EQUAL}{costs(1, 1)}subsets = {[[j + 1] for j in range(20)]}"
+        (part,) = solved(study, "decision", tmp_path).parts
+        best.append(min(candidate.mean_loss for candidate in part.comparison))
+        reported.append(part.advice.cost)
+        assert part.evidence.mean_loss == pytest.approx(part.advice.cost)
+    assert np.mean(best) < 0.41
+    assert np.mean(reported) == pytest.approx(0.5, abs=0.06)
+
+
+def test_the_curve_marks_the_threshold_that_is_recommended(monkeypatch):
+    marked, draw = [], plots.roc
+    monkeypatch.setattr(plots, "roc", lambda c, p, ax: marked.append(p) or draw(c, p, ax=ax))
+    documents.compose(solved(LABELLED + EQUAL + costs(6, 1), "decision"))
+    x, abnormal = labelled_cells()
+    held = [log_ratio(v, np.delete(x, i), np.delete(abnormal, i)) for i, v in enumerate(x)]
+    alarm, (point,) = np.array(held) > -math.log(6), marked
+    expected = (-math.log(6), alarm[abnormal].mean(), alarm[~abnormal].mean())
+    assert (point.threshold, point.tpr, point.fpr) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("keys", "columns"),
+    [
+        ('density = "logistic"\ngroup = "lot"', 2),
+        ('density = "boosted"\ntime = "lot"', 3),
+        ('density = "scores"\nignore = "lot"', 1),
+        ('density = "auto"\nignore = "lot"', 1),
+        ('options.transform = "normal"\ngroup = "lot"', 2),
+        ('options = { calibrate = true, shrinkage = 0.1 }\ntime = "lot"', 1),
+    ],
+)
+def test_a_model_without_densities_claims_none(keys, columns, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    random = np.random.default_rng(0)
+    abnormal = random.random(200) < 0.3
+    X = np.exp(2 * random.normal(size=(200, columns)) + 3 * abnormal[:, None])
+    data = write_rows(tmp_path / "d.csv", X, abnormal, lot=np.arange(200) // 4)
+    result = solved(f'{data}rows = "d.csv"\n{costs(5, 1)}{keys}', folder=tmp_path)
+    (part,) = result.parts
+    posterior, *_, held = printed(part)
+    assert posterior == pytest.approx(np.array([row.posterior for row in part.rows.listed]))
+    assert held.confusion.tolist() == part.evidence.confusion.tolist()
+    for kind in ("lab", "decision"):
+        study = replace(result, study=replace(result.study, kind=kind))
+        blocks = documents.compose(study).blocks
+        pictures = {block.name for block in blocks if isinstance(block, Picture)}
+        assert pictures & {"reliability", "densities", "qq"} == {"reliability"}
+        assert not re.search("Bayes risk|densities are|Written out|mixture", words(blocks))
+        with language.using("zh"):
+            assert not re.search(r"\b(the|of|is)\b", words(documents.compose(study).blocks))
+
+
+def test_the_listing_fits_the_subset_that_won(monkeypatch):
+    monkeypatch.chdir(FOLDER)
+    study = 'data = "fisher-train.csv"\nsubsets = [[3], [1, 2]]\nrows = "fisher-query.csv"'
+    (part,) = solved(study, "decision").parts
+    assert part.model.features == ["x1", "x2"]
+    assert printed(part)[0] == pytest.approx(np.array([row.posterior for row in part.rows.listed]))
+
+
+def test_no_density_is_recommended_unmeasured(tmp_path):
+    abnormal, noise = np.arange(300) < 100, np.random.default_rng(0).normal(size=(300, 2))
+    data = write_rows(tmp_path / "d.csv", np.exp(noise + abnormal[:, None]), abnormal)
+    text = said(solved(data, folder=tmp_path))
+    assert "clearly not Gaussian: abnormal, normal" in text
+    assert "mixture" not in text
 
 
 def test_chinese_has_a_space_only_beside_latin_and_digits():
@@ -297,6 +416,7 @@ def test_a_new_method_brings_its_own_words(monkeypatch):
         principle = (Message("It weighs $x$ anew:"), "w(x) = 1")
 
     monkeypatch.setitem(METHODS, "novel", Novel)
+    monkeypatch.setattr("minrisk.methods.registry.DENSITIES", ["novel"])
     blocks = documents.compose(solved(LABELLED + 'density = "novel"')).blocks
     at = blocks.index(Paragraph(("It weighs ", Formula("x"), " anew:")))
     assert blocks[at + 1] == Formula("w(x) = 1")

@@ -12,10 +12,12 @@ from pytest import approx
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from minrisk import commands, lab
+from minrisk import commands, lab, load
 from minrisk.io import study_file
+from minrisk.methods.auto import Auto
 
 EVERY_KEY = Path(__file__).parent / "data" / "study-v1.toml"
+LATER_KEYS = EVERY_KEY.with_name("study-later-keys.toml")
 KNOWN = "gaussians.a = { mean = 0, var = 1 }\ngaussians.b = { mean = 2, var = 1 }\n"
 TRAIN = lab.FOLDER / "fisher-train.csv"
 DATA = f"data = '{TRAIN}'\n"
@@ -126,11 +128,72 @@ def test_version_1_keeps_opening():
     assert len(fitted["comparison"]) == 4
 
 
+def test_the_later_keys_keep_opening():
+    shutil.copy(LATER_KEYS, "s.toml")
+    lines = [f"{i // 2};{i};{i % 3};{i % 5},{i};{'好坏'[i % 2]}" for i in range(40)]
+    text = "\n".join(["lot;day;line;width;state", *lines, "20;40;1;-999;好"])
+    Path("lots.csv").write_text(text, "gbk")
+    (part,) = commands.report("s.toml").parts
+    sample = part.problem.sample
+    assert part.model.features == ["line", "width"]
+    assert list(sample.schema.categories) == [0]
+    assert sample.X.array()[[1, -1], 1] == approx([1.1, np.nan], nan_ok=True)
+    assert len(set(sample.groups)) == 21
+    assert (part.evidence.method, part.evidence.rows) == ("later rows", 21)
+
+
+@pytest.mark.parametrize(
+    ("head", "more", "options", "asked"),
+    [
+        ("", "", [], "qda"),
+        ("kind = 'decision'", "", [], "auto"),
+        ("", "", ["--kind=decision"], "auto"),
+        ("kind = 'decision'", "", ["--kind=lab"], "qda"),
+        ("kind = 'decision'", "minimax = true", [], "qda"),
+        ("kind = 'decision'", "options.shrinkage = 0.1", [], "qda"),
+    ],
+)
+def test_costs_choose_auto_outside_the_lab(head, more, options, asked):
+    loss = "loss = { positive = 2, miss = 9, false_alarm = 1 }"
+    Path("s.toml").write_text(f"version = 1\n{head}\n[[part]]\n{DATA}{loss}\n{more}")
+    assert run("report", "s.toml", *options, "-o", "m.json").status == 0
+    assert load("m.json").training.asked == asked
+
+
+@pytest.mark.parametrize(
+    "options", ["", "--kind=decision", "--density=logistic --transform=normal"]
+)
+def test_the_saved_model_is_the_one_that_fit_makes(options):
+    random = np.random.default_rng(0)
+    bad = random.random(200) < 0.3
+    x = np.exp(2 * random.normal(size=(2, 200)) + 2 * bad)
+    columns = {"u": x[0], "v": x[1], "lot": np.arange(200) // 4}
+    pl.DataFrame(columns | {"y": np.where(bad, "bad", "good")}).write_csv("d.csv")
+    given = f"d.csv --label y --group lot --positive bad --miss 5 --false-alarm 1 {options}".split()
+    assert run("report", *given, "-o", "reported.json").status == 0
+    assert run("fit", *(o for o in given if "kind" not in o), "-o", "fitted.json").status == 0
+    assert Path("reported.json").read_text() == Path("fitted.json").read_text()
+
+
+def test_only_one_model_can_be_saved():
+    run("init", "lab")
+    assert run("report", "study.toml", "-o", "m.json").refused("one part")
+
+
+def test_a_report_fits_auto_six_times(monkeypatch):
+    sizes, fit = [], Auto.fit
+    monkeypatch.setattr(Auto, "fit", lambda *given: sizes.append(len(given[1])) or fit(*given))
+    commands.report(TRAIN, kind="decision", positive=2, miss=5, false_alarm=1)
+    assert len(sizes) == 6
+    assert sizes.count(72) == 1
+
+
 def test_every_key_is_in_the_kept_file_and_in_the_manual():
     structs = [v for name, v in vars(study_file).items() if re.fullmatch("[A-Z].*Keys", name)]
     keys = {key for struct in structs for key in struct.__struct_fields__}
     manual = (Path(__file__).parents[1] / "docs" / "studies.md").read_text("utf-8")
-    assert keys - set(re.findall(r"(\w+)(?: =|\.|\])", EVERY_KEY.read_text("utf-8"))) == set()
+    kept = EVERY_KEY.read_text("utf-8") + LATER_KEYS.read_text("utf-8")
+    assert keys - set(re.findall(r"(\w+)(?: =|\.|\])", kept)) == set()
     assert keys - set(re.findall(r"`(\w+)`", manual)) == set()
 
 
@@ -157,6 +220,8 @@ def test_pasted_rows(rows):
         (KNOWN + "rows = [[1, 2], [3]]", ["part 1"]),
         (KNOWN + "rows = ''", ["rows is empty"]),
         (KNOWN + "false_alarm_rate = 5", ["false_alarm_rate"]),
+        (KNOWN + "volume = 0", ["volume"]),
+        (KNOWN + "time = 'day'", ["time needs labelled rows"]),
         (KNOWN + DATA, ["exactly one"]),
         (KNOWN.replace("var", "variance"), ["'variance'", "'var'"]),
         (KNOWN.replace("2, var = 1", "2, var = -1"), ["gaussians.b"]),

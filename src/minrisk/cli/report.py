@@ -6,6 +6,7 @@ from minrisk import commands, language
 from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
 from minrisk.cli.output import show_json
+from minrisk.cli.typed import parse_setting
 from minrisk.messages import InputError, Message
 
 
@@ -27,10 +28,16 @@ COMMAND = Command(
     "STUDY.toml | FILE...",
     lambda: [
         o.own(
-            o.output("FILE", Message("A .docx, .html or .pdf; repeatable."), repeats=True),
+            o.output(
+                "FILE",
+                Message("A .docx, .html or .pdf, or a .json for the model; repeatable."),
+                repeats=True,
+            ),
             Flag("kind", "lab|decision", Message("For students (default) or engineers.")),
             Flag("rows", "FILE", Message("Rows to decide.")),
             Flag("test", "FILE", Message("Labelled rows to test on."), repeats=True),
+            Flag("volume", "N", Message("State the saving for this many items."), parse_setting),
+            Flag("currency", "NAME", Message("The unit of the costs, such as EUR.")),
             o.PRIORS,
             o.JSON,
         ),

@@ -8,24 +8,29 @@ from typing import Any
 
 from minrisk import language
 from minrisk.commands.arguments import (
+    check_model_path,
     grouped,
     methods_of,
     need_files,
     protect_inputs,
+    refuse_beside,
     refuse_models,
+    save_model,
     unnamed,
     wrote,
 )
+from minrisk.commands.records import _recorded
 from minrisk.decision.loss import Loss
 from minrisk.files import PathLike, seal, write_bytes
 from minrisk.io.study_file import VERSION as STUDY_VERSION
 from minrisk.io.study_file import LossKeys, PartKeys, ReportKind, StudyKeys, read_study_keys
 from minrisk.lab.templates import bundled_study, write_template
 from minrisk.language import Language
-from minrisk.messages import InputError
+from minrisk.messages import InputError, Message
 from minrisk.progress import tell
 from minrisk.study.loading import load_study, named_files
-from minrisk.study.run import StudyResult, run
+from minrisk.study.problem import Study
+from minrisk.study.run import Result, StudyResult, run
 
 
 def init(template: str = "cells", *, output: PathLike = "study.toml") -> list[Path]:
@@ -61,7 +66,7 @@ def report(
     lang: Language | None = None,
     **options: Any,
 ) -> StudyResult:
-    """Solve a study file, or labelled rows, and write the report to each `output`.
+    """Solve a study file, or labelled rows, and write the report or its model to each `output`.
 
     Parameters
     ----------
@@ -73,9 +78,9 @@ def report(
     -------
     StudyResult
     """
-    outputs = [
-        Path(name) for name in ([output] if isinstance(output, str | os.PathLike) else output)
-    ]
+    named = list(map(Path, [output] if isinstance(output, str | os.PathLike) else output))
+    models = [path for path in named if path.suffix.lower() == ".json"]
+    outputs = [path for path in named if path not in models]
     if outputs:
         from minrisk.report.formats import format_of
         from minrisk.report.write import full_tables, write_reports
@@ -88,32 +93,67 @@ def report(
             "{path} already describes the study.", "Put other settings in it.", path=first
         )
     refuse_models(paths)
-    keys = read_study_keys(first) if from_file else _keys(paths, given)
+    if given.keys() & {"volume", "currency"}:
+        if kind == "lab":
+            refuse_beside(
+                Message("a lab report"), **{k: given.get(k) for k in ("volume", "currency")}
+            )
+        kind = "decision"
+    keys = read_study_keys(first) if from_file else _keys(paths, given, kind == "lab")
     locate = first.parent.joinpath if from_file else Path
     with language.using(lang or keys.language or language.current()):
-        study = load_study(keys, locate, str(first) if from_file else None)
+        textbook = (kind or keys.kind) == "lab" if from_file else kind == "lab"
+        study = load_study(keys, locate, str(first) if from_file else None, textbook=textbook)
         study = replace(study, kind=kind or study.kind)
         wanted = full_tables(study, outputs[0]) if outputs else {}
         tables = {i: unnamed(path) for i, path in wanted.items()}
-        protect_inputs(
-            [*outputs, *wanted.values(), *tables.values()], [first, *map(locate, named_files(keys))]
-        )
+        inputs = [first, *map(locate, named_files(keys))]
+        protect_inputs([*outputs, *wanted.values(), *tables.values()], inputs)
+        for path in models:
+            check_model_path(path, inputs)
+            _need_one_model(study)
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
         if outputs:
             write_reports(result, outputs, tables, locate)
             wrote(*outputs, *tables.values())
+        for path in models:
+            _save(result.parts[0], path)
     return result
 
 
-def _keys(paths: Sequence[PathLike], options: dict[str, Any]) -> StudyKeys:
+def _need_one_model(study: Study) -> None:
+    if len(study.parts) > 1 or not study.parts[0].model.source.measured:
+        raise InputError(
+            "Only a study of one part, with data or densities, has a model to save.",
+            "Give that part a study file of its own, or leave the .json file out of `output`.",
+        )
+
+
+def _save(part: Result, path: Path) -> None:
+    """Save the model that the report describes, with its loss and held-out cost, as `fit` does."""
+    if (advice := part.leading_advice) and advice.fixed_action is not None:
+        tell(
+            Message(
+                "The model saves nothing: always deciding {action} costs no more.",
+                action=advice.fixed_action,
+            )
+        )
+    problem = part.problem
+    model = problem.model.with_loss(problem.loss)
+    if part.held and problem.loss:
+        model = _recorded(model, problem.learners[0], replace(part.held, model=model))
+    save_model(model, path)
+
+
+def _keys(paths: Sequence[PathLike], options: dict[str, Any], lab: bool) -> StudyKeys:
     """A command's keywords, as the keys of a study with one part."""
     costs, _, rest = grouped(options)
     keys = {key: value for key, value in options.items() if key in PartKeys.__struct_fields__}
     keys["options"] = {key: value for key, value in rest.items() if key not in keys}
-    keys["density"] = [
-        method.name for method in methods_of({"density": rest.get("density", "qda,lda,naive")})
-    ]
+    if "density" in rest or lab or not costs.stated:
+        names = {"density": rest.get("density", "qda,lda,naive")}
+        keys["density"] = [method.name for method in methods_of(names)]
     table: Any = costs.loss.to_dict() if isinstance(costs.loss, Loss) else None
     loss = LossKeys(
         None,

@@ -64,7 +64,9 @@ class PartKeys(_Keys):
     missing: str | int | float | list[str | int | float] = []
     decimal: str | None = None
     encoding: str | None = None
-    density: str | list[str] = "qda"
+    group: Name | None = None
+    time: Name | None = None
+    density: str | list[str] | None = None
     options: dict[str, Any] = {}
     subsets: list[list[Name]] = []
     priors: str | dict[str, float] | list[str | dict[str, float]] | None = None
@@ -73,6 +75,8 @@ class PartKeys(_Keys):
     fisher: bool | FisherKeys | None = None
     false_alarm_rate: float | None = None
     minimax: bool = False
+    volume: int | None = None
+    currency: str | None = None
 
 
 class CoverKeys(_Keys):

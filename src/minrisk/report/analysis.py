@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from minrisk.evaluation.assumptions import SIGNIFICANCE
+from minrisk.inputs.labels import label_text
 from minrisk.language import tr
 from minrisk.plots.style import class_text
 from minrisk.report.blocks import Paragraph, joined, percent, prose, said, short, together, vector
-from minrisk.report.evidence_tables import method_name
-from minrisk.report.part_tables import boundaries
+from minrisk.report.evidence_tables import headline, method_name
+from minrisk.report.part_tables import action_text, boundaries
 from minrisk.report.results import is_borne_out, weighting_note
-from minrisk.report.tables import action_name, in_class_order, names_classes, threshold_names
+from minrisk.report.tables import in_class_order, names_classes, threshold_names
 from minrisk.study.advice import Advice
 from minrisk.study.rows import DecidedRow, DecidedRows
 from minrisk.study.run import Result
@@ -30,11 +31,6 @@ def _decided(part: Result, rows: DecidedRows, *, risk: bool) -> Paragraph:
     return prose(
         "Under {rule}, the decisions are {counts}.", rule=name, counts=joined(p.text for p in each)
     )
-
-
-def action_text(action: str) -> str:
-    """An action within a sentence."""
-    return class_text(action_name(action))
 
 
 def analysis(part: Result) -> Iterator[Paragraph]:
@@ -98,8 +94,8 @@ def _minimum_risk(part: Result) -> Iterator[Paragraph]:
             )
         for row in rows.flips[:3]:
             yield _flip(row, rule)
-    if part.advice:
-        yield from _trade(part, part.advice)
+    if advice := part.leading_advice:
+        yield from _trade(part, advice)
 
 
 def _flip(row: DecidedRow, rule: RuleSummary) -> Paragraph:
@@ -128,7 +124,7 @@ def _costs(advice: Advice) -> Paragraph:
 
 def _trade(part: Result, advice: Advice) -> Iterator[Paragraph]:
     rule, plain = part.rule, part.minimum_error
-    before, after = plain.held_out or plain.exact, rule.held_out or rule.exact
+    before, after = (r.test if part.test_advice else r.held_out or r.exact for r in (plain, rule))
     if not names_classes(rule):
         yield _costs(advice)
     elif before and after:
@@ -142,10 +138,10 @@ def _trade(part: Result, advice: Advice) -> Iterator[Paragraph]:
         )
     if (share := rule.reject_rate) is not None:
         yield prose("It rejects {share}, and those do not count as errors.", share=percent(share))
-    if advice.cost > advice.minimum_error_cost and rule.held_out:
+    if advice.cost > advice.minimum_error_cost and part.evidence:
         yield prose(
             "On these held-out samples the minimum-risk rule is not the cheaper one: "
-            "they are too few to show its gain, or the densities do not fit."
+            "they are too few to show its gain, or the model does not fit."
         )
 
 
@@ -253,8 +249,10 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
     elif not part.rows:
         yield prose("The rule is to decide the class with the largest posterior.")
     yield from _tested(part)
-    if part.advice and part.minimum_risk:
-        yield _costs(part.advice)
+    if (advice := part.leading_advice) and part.minimum_risk:
+        yield _costs(advice)
+    if part.evidence and part.minimum_risk:
+        yield said(headline(part.evidence))
 
 
 def _plain_rule_name(part: Result) -> str:
@@ -332,6 +330,12 @@ def comparison(part: Result) -> Iterator[Paragraph]:
         model=best.density + f" ({joined(best.features, 5)})" * subsets,
         loss=best.mean_loss,
     )
+    if part.choice and part.choice.mean_loss > best.mean_loss:
+        yield prose(
+            "Picking the best flatters it: if other samples pick the model for each sample, the "
+            "loss is {loss}, and that is the figure to expect.",
+            loss=part.choice.mean_loss,
+        )
     if all(row.mean_loss <= best.mean_loss_interval[1] for row in ranking):
         yield prose("All the others lie within its 95% interval, so the differences may be chance.")
 
@@ -359,15 +363,22 @@ def _roc(part: Result) -> Iterator[Paragraph]:
             threshold=point.threshold,
             bayes=round(point.bayes_threshold, 12),
         )
+        yield prose("That point was picked on these very samples, so the rule keeps to theory.")
 
 
 def assumption(part: Result) -> Iterator[Paragraph]:
-    """The advice of the check of the Gaussian assumption."""
+    """The outcome of the check of the Gaussian assumption."""
     checks = part.assumption or ()
     if checks and all(c.kurtosis_p >= 0 and not c.suggestion for c in checks):
         yield prose(
             "At the {level} level, Mardia's tests find no class that departs from a Gaussian.",
             level=SIGNIFICANCE,
+        )
+    elif departing := [label_text(check.label) for check in checks if check.suggestion]:
+        yield prose(
+            "These classes are clearly not Gaussian: {classes}. Trust the held-out figures, and "
+            "not those that take the densities as true.",
+            classes=joined(departing),
         )
     else:
         yield from (said(check.advice.text()) for check in checks[:8])

@@ -16,10 +16,14 @@ _ROW = 0.52  # Inches.
 def _bayes_steps(parts: Sequence[Result]) -> Iterator[str]:
     if not (parts := [part for part in parts if not part.problem.only_fisher]):
         return
-    if any(part.problem.sample for part in parts):
-        yield tr("Estimate each class's density")
-    yield tr("Likelihood of each class")
-    yield tr("Posteriors by Bayes' formula")
+    if any(part.problem.has_likelihoods for part in parts):
+        if any(part.problem.sample for part in parts):
+            yield tr("Estimate each class's density")
+        yield tr("Likelihood of each class")
+        yield tr("Posteriors by Bayes' formula")
+    else:
+        yield tr("Fit the model")
+        yield tr("Posteriors from the model")
     yield tr("Minimum error: the largest posterior")
     if any(part.minimum_risk for part in parts):
         yield tr("Conditional risks from the loss table")

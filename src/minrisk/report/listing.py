@@ -2,25 +2,33 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.sample import Sample
 from minrisk.language import tr
 from minrisk.methods.base import Method
+from minrisk.methods.registry import METHODS
+from minrisk.numerics import Array
 from minrisk.report.evidence_tables import method_name
+from minrisk.report.results import weighting_note
 from minrisk.study.problem import Origin, Problem
 from minrisk.study.run import Result
 
 _WIDTH = 78
 
 
-def listing(part: Result) -> str:
+def listing(part: Result, advising: bool = False) -> str:
     """The program. Users' names appear only as string literals."""
-    problem = part.problem
-    lines = ["import minrisk as mr", "", *_given(problem), "", *_asked(part), *_validation(part)]
-    return "\n".join(lines)
+    if advising and not part.problem.only_fisher:
+        part = replace(part, fisher=None, problem=replace(part.problem, fisher=None))
+    # The held-out cost of an advised winner includes its choice, which this program does not make.
+    held = () if advising and part.comparison else _held_out(part)
+    steps = [*_asked(part), *held, *_test(part)]
+    return "\n".join(["import minrisk as mr", "", *_given(part.problem), "", *steps])
 
 
 def _given(problem: Problem) -> Iterator[str]:
@@ -50,9 +58,12 @@ def _model(problem: Problem) -> Iterator[str]:
     else:
         if (origin := problem.origins.get("data", Origin())).files:
             yield _call("data = mr.io.read_labelled", *map(repr, origin.files), **origin.keywords)
-            yield "X, y = data.X, data.y"
+            columns = f"[{list(model.features)!r}]" * problem.narrowed
+            yield f"X, y = data.X{columns}, data.y"
+            yield from (f"{name} = data.{name}" for name in _splitting(sample))
         else:
             yield from (_rows("X", sample.X, origin), _assign("y", np.asarray(sample.y).tolist()))
+            yield from (_assign(name, v.tolist()) for name, v in _splitting(sample).items())
         if problem.fisher:
             yield _call("fisher = mr.fisher", "X", "y", *priors, **_options(problem.fisher))
         fit = _fit("model = mr.fit", problem) + ".with_loss(None)" * _fits_loss(problem)
@@ -72,25 +83,31 @@ def _asked(part: Result) -> Iterator[str]:
     if part.rule.regions:
         yield _print(f"model.regions({loss})", tr("decision intervals"))
     if part.rule.exact and not part.problem.only_fisher:
-        yield _print(f"model.bayes_risk({loss}).risk", tr("Bayes risk"))
+        yield _print(f"model.bayes_risk({loss}).risk", tr("Bayes risk, if the densities are true"))
     if part.fisher and part.fisher.w:
         yield _print("fisher.w, fisher.criterion, fisher.offset", "w, J, -y0")
     elif part.fisher:
         yield _print("fisher.directions, fisher.criteria", "w, J")
 
 
-def _validation(part: Result) -> Iterator[str]:
+def _held_out(part: Result) -> Iterator[str]:
     problem, loss = part.problem, ["loss"] if part.minimum_risk else []
     if held := part.rule.held_out:
         if held.method == "leave-one-out":
             yield _fit("held = mr.leave_one_out", problem)
         else:
-            yield _fit("held = mr.cross_validate", problem) + ".held_out"
+            folds = problem.learners[0].method.folds
+            yield _fit("held = mr.cross_validate", problem, folds=folds) + ".held_out"
         yield _print(_call("held.evaluate", *loss, *_priors(problem)), tr("held-out results"))
+
+
+def _test(part: Result) -> Iterator[str]:
+    problem, loss = part.problem, ["loss"] if part.minimum_risk else []
     if (test := part.rule.test) and (origin := problem.origins.get("test", Origin())).files:
         files = map(repr, origin.files)
         yield _call("test = mr.io.read_labelled", *files, "model=model", **origin.keywords)
-        call = _call("mr.evaluate", "model", "test.X", "test.y", *loss)
+        weighted = _priors(problem) if weighting_note(test) else []
+        call = _call("mr.evaluate", "model", "test.X", "test.y", *loss, *weighted)
         yield _print(call, method_name(test.method))
 
 
@@ -103,13 +120,22 @@ def _fits_loss(problem: Problem) -> bool:
     return any(each.loss and each.method.chooses for each in problem.learners[:1])
 
 
-def _fit(head: str, problem: Problem) -> str:
+def _fit(head: str, problem: Problem, **keywords: Any) -> str:
     method, loss = problem.learners[0].method, ["loss=loss"] * _fits_loss(problem)
-    return _call(head, "X", "y", repr(method.name), *_priors(problem), *loss, **_options(method))
+    splitting = [f"{name}={name}" for name in _splitting(problem.sample)]
+    given = [repr(method.name), *_priors(problem), *loss, *splitting]
+    return _call(head, "X", "y", *given, **_options(method), **keywords)
+
+
+def _splitting(sample: Sample | None) -> dict[str, Array]:
+    """The keywords that govern the splits."""
+    found = {"groups": sample.groups, "order": sample.order} if sample else {}
+    return {name: values for name, values in found.items() if values is not None}
 
 
 def _options(method: Method) -> dict[str, Any]:
-    return {name: v for name, v in method.options().items() if v != getattr(type(method), name)}
+    kind = METHODS[method.name]
+    return {name: v for name, v in method.options().items() if v != getattr(kind, name, None)}
 
 
 def _rows(name: str, X: Encoded, origin: Origin) -> str:

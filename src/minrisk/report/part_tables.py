@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 
 from minrisk.decision.regions import Region
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, joined, prose, short, vector
+from minrisk.plots.style import class_text
+from minrisk.report.blocks import Table, cell_text, joined, prose, said, short, vector
+from minrisk.report.evidence_tables import method_name
 from minrisk.report.tables import (
     MOST_ROWS,
     Columns,
@@ -19,6 +21,11 @@ from minrisk.study.advice import MOST_FACTOR, Advice
 from minrisk.study.rows import DecidedRow, DecidedRows
 from minrisk.study.run import Criterion, Result
 from minrisk.study.summaries import RuleSummary
+
+
+def action_text(action: str) -> str:
+    """An action within a sentence."""
+    return class_text(action_name(action))
 
 
 def _rounded(value: float) -> float:
@@ -97,9 +104,13 @@ def rule_table(part: Result) -> Table:
         columns[tr("Threshold on l(x)")] = [rule.threshold for rule in rules]
     risks = (tr("Bayes risk"), tr("Mean loss"))
     columns |= {name: values for name, values in _measures(rules).items() if name not in risks}
-    if advice := part.advice:
+    if advice := part.leading_advice:
         columns[tr("Mean loss")] = [advice.minimum_error_cost, advice.cost]
     note = tr("Both mean losses are under the same loss table.") if advice else ""
+    if advice and part.evidence:
+        note = (
+            said(note) + prose("They come from {method}.", method=method_name(part.evidence.method))
+        ).text
     return by_columns(tr("The two rules compared"), columns, note)
 
 
@@ -143,6 +154,8 @@ def criteria_table(criteria: dict[str, Criterion], classes: list[str]) -> Table:
     for k, label in enumerate(classes[:4]):
         name = prose("Errors in {label}", label=label).text
         columns[name] = [rule.class_errors[k] for rule in criteria.values()]
+        if held := [r.held_out_errors[k] for r in criteria.values() if r.held_out_errors]:
+            columns[prose("Held-out errors in {label}", label=label).text] = held
     return by_columns(tr("Rules that need no priors"), columns)
 
 
@@ -153,7 +166,10 @@ def cost_table(part: Result, advice: Advice) -> Table:
     for action, cost in sorted(advice.always.items(), key=lambda item: item[1]):
         costs.append((prose("Always decide {action}", action=action_name(action)).text, cost))
     rows = [[name, _rounded(cost)] for name, cost in costs]
-    return cut(Table(tr("Cost per item"), [tr("Rule"), tr("Mean loss")], rows), most=6)
+    caption = tr("Cost per item")
+    if part.evidence:
+        caption = tr("Cost per item ({method})", method=method_name(part.evidence.method))
+    return cut(Table(caption, [tr("Rule"), tr("Mean loss")], rows), most=6)
 
 
 def range_table(advice: Advice) -> Table:

@@ -1,6 +1,7 @@
 """The aims and principles of a lab report: only those that the study uses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from minrisk.language import tr
 from minrisk.methods.gaussians import Lda
@@ -64,6 +65,8 @@ def principles(parts: Sequence[Result]) -> Iterator[Block]:
             "classifies each sample with a model fitted on all the others; k-fold "
             "validation does so a group at a time."
         )
+    if any(part.rule.held_out and part.rule.held_out.method == "later rows" for part in parts):
+        yield prose("Samples in time order are classified by a model fitted on earlier ones alone.")
     if any(part.roc for part in parts):
         yield prose(
             "The ROC curve plots the detection rate against the false-alarm rate as "
@@ -100,8 +103,11 @@ def _densities(parts: Sequence[Result]) -> Iterator[Block]:
     normal = {"given", *(name for name, method in methods.items() if issubclass(method, Lda))}
     gaussian = [part.model for part in parts if part.model.density in normal]
     others = dict.fromkeys(method.principle for method in methods.values() if method.principle)
-    if gaussian or others:
-        yield Heading(tr("Class-conditional densities"), 2)
+    stages = list(_stages([part.model.options or {} for part in parts]))
+    if gaussian or others or stages:
+        densities = all(part.problem.has_likelihoods for part in parts)
+        yield Heading(tr("Class-conditional densities") if densities else tr("The model"), 2)
+    yield from stages
     if gaussian:
         yield prose("Each class is taken to be normal:")
         if all(len(model.features) == 1 for model in gaussian):
@@ -125,6 +131,24 @@ def _densities(parts: Sequence[Result]) -> Iterator[Block]:
         )
     for sentence, latex in others:
         yield from (prose(sentence.template, **sentence.values), Formula(latex))
+
+
+def _stages(options: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
+    transforms = {each.get("transform") for each in options}
+    if "normal" in transforms:
+        yield prose(
+            "Each numeric feature is first replaced by its normal score, the normal quantile of "
+            "its rank. Below, $x$ stands for those scores."
+        )
+    if "log" in transforms:
+        yield prose(
+            "The features are first put on a logarithmic scale. Below, $x$ is on that scale."
+        )
+    if any(each.get("calibrate") for each in options):
+        yield prose(
+            "The model below only gives scores. They are calibrated into posteriors on samples "
+            "that it has not seen."
+        )
 
 
 def _fisher(*, two: bool) -> Iterator[Block]:

@@ -66,10 +66,31 @@ def _opening(part: Result, row: DecidedRow) -> Paragraph:
 def worked(part: Result) -> Iterator[Block]:
     """One sample through every formula."""
     row = part.rows.example if part.rows else part.training_example
-    priors = part.model.priors
-    if not (row and row.likelihoods) or len(priors) > 4 or not 0 < sum(row.likelihoods) < 1e300:
+    priors, has_likelihoods = part.model.priors, part.problem.has_likelihoods
+    if (
+        not row
+        or len(priors) > 4
+        or (has_likelihoods and not 0 < sum(row.likelihoods or ()) < 1e300)
+    ):
         return
     yield _opening(part, row)
+    yield from _posteriors(row, priors) if has_likelihoods else _stated(row)
+    yield prose(
+        "The largest posterior gives the minimum-error decision: {decision}.",
+        decision=row.minimum_error,
+    )
+    if (rule := part.minimum_risk) and len(rule.actions) <= 5:
+        yield from _risks(rule, row)
+
+
+def _stated(row: DecidedRow) -> Iterator[Block]:
+    yield prose("The model gives the posteriors")
+    for k, posterior in enumerate(row.posterior, start=1):
+        yield Formula(rf"P(\omega_{k} \mid x) = {_number(posterior)}")
+
+
+def _posteriors(row: DecidedRow, priors: Sequence[float]) -> Iterator[Block]:
+    assert row.likelihoods is not None
     for k, likelihood in enumerate(row.likelihoods, start=1):
         yield Formula(rf"p(x \mid \omega_{k}) = {_number(likelihood)}")
     products = _products(row.likelihoods, priors)
@@ -78,12 +99,6 @@ def worked(part: Result) -> Iterator[Block]:
     for k, (product, posterior) in enumerate(zip(products, row.posterior, strict=True), start=1):
         fraction = rf"\frac{{{product}}}{{{total}}}"
         yield Formula(rf"P(\omega_{k} \mid x) = {fraction} = {_number(posterior)}")
-    yield prose(
-        "The largest posterior gives the minimum-error decision: {decision}.",
-        decision=row.minimum_error,
-    )
-    if (rule := part.minimum_risk) and len(rule.actions) <= 5:
-        yield from _risks(rule, row)
 
 
 def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:

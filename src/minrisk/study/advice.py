@@ -2,16 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 
-from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.risk import risk_function
+from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
-from minrisk.evaluation.held_out import HeldOut
 from minrisk.inputs.labels import label_text, named, texts
 from minrisk.numerics import Array
 
@@ -38,7 +36,8 @@ class AdviceRange:
 class Advice:
     """Costs per item: of the rule, of minimum error, and of `always` taking each action.
 
-    `fixed_action` is the one to take always, if that is cheaper than the rule.
+    `fixed_action` is the one to take always, if the rule saves nothing. `outcome_shares` has, for
+    each class, the share of all items that are of that class and get each action.
     """
 
     cost: float
@@ -47,46 +46,65 @@ class Advice:
     fixed_action: str | None
     tolerance: float
     ranges: list[AdviceRange]
+    outcome_shares: list[dict[str, float]]
+
+    @property
+    def baseline(self) -> str:
+        """The best fixed action."""
+        return min(self.always, key=self.always.__getitem__)
+
+    @property
+    def class_shares(self) -> list[float]:
+        """The share of the items in each class."""
+        return [sum(row.values()) for row in self.outcome_shares]
+
+    @property
+    def action_shares(self) -> dict[str, float]:
+        """The share of the items that get each action."""
+        return {action: sum(row[action] for row in self.outcome_shares) for action in self.always}
 
 
-def advise(model: BayesModel, loss: Loss | None, held: HeldOut | None) -> Advice:
-    """Costs per item, held out if there are labelled rows and otherwise exact."""
-    exact = None if held else risk_function(model.source)
+def exact_rates(model: BayesModel) -> Rates:
+    """P(action | class) if the model's densities are true."""
+    exact = risk_function(model.source)
+    return lambda policy: exact(policy).confusion
 
-    def rates(policy: Policy) -> Array:
-        return (
-            exact(policy).confusion
-            if exact
-            else Tally.of(cast(HeldOut, held).scores(policy), policy).rates
-        )
 
-    policy = model.policy(loss)
-    own, always = policy.class_risks(rates(policy)), policy.costs @ model.priors
+def counted_rates(scores: Callable[[Policy], Scores]) -> Rates:
+    """P(action | class) on labelled rows; 0 for a class that has none."""
+    return lambda policy: np.nan_to_num(Tally.of(scores(policy), policy).rates)
+
+
+def advise(policy: Policy, rates: Rates, shares: Array) -> Advice:
+    """Costs per item, where the classes have these `shares`."""
+    outcomes = rates(policy)
+    own, always = policy.class_risks(outcomes), policy.costs @ shares
     by_error = policy.class_risks(rates(policy.plain) @ np.eye(len(always))[policy.suited])
-    fixed = int(always.argmin()) if always.min() < model.priors @ own - 1e-12 else None
+    fixed = int(always.argmin()) if always.min() < shares @ own + 1e-12 else None
     advised, actions = own if fixed is None else policy.costs[fixed], texts(policy.actions)
-    shown = [k for k, prior in enumerate(model.priors[:MOST_CLASSES]) if 0 < prior < 1]
+    shown = [k for k, share in enumerate(shares[:MOST_CLASSES]) if 0 < share < 1]
     return Advice(
-        float(model.priors @ own),
-        float(model.priors @ by_error),
+        float(shares @ own),
+        float(shares @ by_error),
         named(actions, always),
         None if fixed is None else actions[fixed],
         TOLERANCE,
-        [_range(rates, policy, advised, k) for k in shown],
+        [_range(rates, policy, shares, advised, k) for k in shown],
+        [named(actions, row) for row in shares[:, None] * outcomes],
     )
 
 
-def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> AdviceRange:
+def _range(rates: Rates, policy: Policy, shares: Array, advised: Array, k: int) -> AdviceRange:
     """Scaling a class's costs and scaling its prior odds move the best rule in the same way."""
     floor = policy.costs.min(axis=0)  # What no decision can avoid.
 
-    def priors_at(factor: float) -> Array:
-        weights = policy.priors * np.where(np.arange(len(floor)) == k, factor, 1)
+    def scaled(priors: Array, factor: float) -> Array:
+        weights = priors * np.where(np.arange(len(floor)) == k, factor, 1)
         return weights / weights.sum()
 
     def holds(factor: float) -> bool:
-        priors = priors_at(factor)
-        remade = policy.class_risks(rates(Policy(policy.classes, priors, policy.loss)))
+        moved = Policy(policy.classes, scaled(policy.priors, factor), policy.loss)
+        priors, remade = scaled(shares, factor), policy.class_risks(rates(moved))
         best = min(priors @ (remade - floor), ((policy.costs - floor) @ priors).min())
         return bool(best >= (1 - TOLERANCE) * (priors @ (advised - floor)))
 
@@ -99,5 +117,5 @@ def _range(rates: Rates, policy: Policy, advised: Array, k: int) -> AdviceRange:
         return last
 
     factors = [reach(1 / _FACTORS), reach(_FACTORS)]
-    priors = [float(priors_at(factor)[k]) for factor in factors]
-    return AdviceRange(label_text(policy.classes[k]), float(policy.priors[k]), priors, factors)
+    priors = [float(scaled(shares, factor)[k]) for factor in factors]
+    return AdviceRange(label_text(policy.classes[k]), float(shares[k]), priors, factors)

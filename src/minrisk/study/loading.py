@@ -16,7 +16,7 @@ from minrisk.decision.policy import positive_index
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
-from minrisk.inputs.values import number
+from minrisk.inputs.values import number, whole
 from minrisk.io.study_file import FisherKeys, LossKeys, PartKeys, StudyKeys
 from minrisk.io.tables.datasets import read_training
 from minrisk.io.tables.labelled import selection_of
@@ -27,13 +27,13 @@ from minrisk.language import tr
 from minrisk.messages import InputError, Message, errors_at, one_of
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
-from minrisk.methods.registry import DENSITIES, methods_named, options_of
+from minrisk.methods.registry import DENSITIES, default_density, methods_named, options_of
 from minrisk.study.costs import Costs
-from minrisk.study.problem import Origin, Problem, Study
+from minrisk.study.problem import Origin, Problem, Study, TrainedLearner
 
 Locate = Callable[[str], TableSource]
 
-_DATA_KEYS = ("density", "options", "subsets", "fisher")
+_DATA_KEYS = ("density", "options", "subsets", "fisher", "group", "time")
 _READER_KEYS = tuple(inspect.signature(selection_of).parameters)
 _MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax")
 
@@ -43,13 +43,18 @@ def _as_key(name: str, value: str) -> str:
     return f"{name} = {value.lower() if literal else repr(value)}" if value else name
 
 
-def load_study(keys: StudyKeys, locate: Locate, source: str | None = None) -> Study:
-    """Load what `keys` describe; `locate` turns a file's name into something to read."""
+def load_study(
+    keys: StudyKeys, locate: Locate, source: str | None = None, *, textbook: bool = True
+) -> Study:
+    """Load what `keys` describe; `locate` turns a file's name into something to read.
+
+    Where no density is named, the `textbook` one is used even if there are costs.
+    """
     parts = []
     for ordinal, part in enumerate(each(keys.part), start=1):
         place = Message("{source}, part {number}", source=source, number=ordinal)
         with errors_at(place, _as_key) if source else nullcontext():
-            parts.append(_part(part, locate, ordinal))
+            parts.append(_part(part, locate, ordinal, textbook))
     if not parts:
         raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
     cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
@@ -119,7 +124,7 @@ def _refuse_idle(given: dict[str, Any]) -> None:
             )
 
 
-def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
+def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Problem:
     given = msgspec.to_builtins(keys)
     _refuse_idle(given)
     priors: list[Priors] = each(keys.priors) or [None]
@@ -138,11 +143,13 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
                 densities[label] = Gaussian(**msgspec.structs.asdict(parameters))
         part = Problem(title, BayesModel(densities, priors[0]))
     else:
-        part = _fitted(keys, title, locate, selection, priors[0])
+        part = _fitted(keys, title, locate, selection, priors[0], textbook)
     if keys.positive is not None:
         positive_index(part.model.classes, keys.positive)
     if keys.false_alarm_rate is not None:
         number(keys.false_alarm_rate, "false_alarm_rate", 0, 1, ends=False)
+    if keys.volume is not None:
+        whole(keys.volume, "volume", 1)
     for other in priors[1:]:
         part.model.with_priors(other)  # Refused now, not after the slow steps.
     # The columns that are named belong to the data; other files are matched to the model.
@@ -160,6 +167,8 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
         named_positive=keys.positive,
         false_alarm_rate=keys.false_alarm_rate,
         minimax=keys.minimax,
+        volume=keys.volume,
+        currency=keys.currency,
         origins={
             "data": _origin(keys.data, reader),
             "rows": _origin(keys.rows, codes),
@@ -169,15 +178,24 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int) -> Problem:
 
 
 def _fitted(
-    keys: PartKeys, title: str, locate: Locate, selection: ColumnSelection, priors: Priors
+    keys: PartKeys,
+    title: str,
+    locate: Locate,
+    selection: ColumnSelection,
+    priors: Priors,
+    textbook: bool,
 ) -> Problem:
     for name in keys.options:
         one_of(name, options_of(DENSITIES), Message("A key of `options`"))
     if not keys.data:
         raise InputError("The key data is empty.", "Name a file, or paste rows.")
     data = read_training(_sources(keys.data, "data", locate), selection)
-    sample, names = data.sample, each(keys.density) or ["qda"]
+    sample = data.sample
     losses = [_loss(loss, sample.classes, keys, locate) for loss in each(keys.loss)]
+    # The rules that need no priors are worked out from class densities, which a blend lacks.
+    needs_densities = textbook or keys.minimax or keys.false_alarm_rate is not None
+    default = default_density(bool(losses) and not needs_densities, **keys.options)
+    names = each(keys.density) or [default]
     chosen = keys.fisher if isinstance(keys.fisher, FisherKeys) else FisherKeys()
     own: dict[str, Any] = {"threshold": chosen.threshold, "pca": chosen.pca}
     options = (own if "fisher" in names else {}) | keys.options
@@ -190,7 +208,9 @@ def _fitted(
     fisher = FisherMethod(ddof=methods[0].ddof, **own) if wanted else None
     with errors_at("subsets", _as_key):
         subsets = [sample.schema.positions(subset, first=1) for subset in keys.subsets]
-    model = learners[0].fit(sample).with_label(data.label).with_loss(None)
+    fitted = learners[0].fit(sample).with_label(data.label)
+    learners[0] = TrainedLearner(**vars(learners[0]), sample=sample, fitted=fitted)
+    model = fitted.with_loss(None)
     return Problem(
         title, model, sample, learners, subsets, losses=losses, fisher=fisher, notes=data.notes
     )

@@ -25,11 +25,25 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class TrainedLearner(Learner):
+    """A learner that has the `fitted` model of one `sample`, so validation need not repeat it."""
+
+    sample: Sample | None = None
+    fitted: BayesModel | None = None
+
+    def fit(self, sample: Sample, *, sketch: bool = True) -> BayesModel:
+        if self.fitted is not None and sample is self.sample:
+            return self.fitted
+        return super().fit(sample, sketch=sketch)
+
+
+@dataclass(frozen=True)
 class Problem:
     """One problem. The first of its `learners`, `priors` and `losses` is the main one.
 
     `model` was fitted by the first learner if there is a `sample`, and carries no loss. Given
-    likelihoods are its `rows`. `fisher` is there if Fisher's discriminant is wanted.
+    likelihoods are its `rows`. `fisher` is there if Fisher's discriminant is wanted. Savings are
+    stated for a `volume` of items, in a `currency`. A `narrowed` one keeps only its best subset.
     """
 
     title: str
@@ -45,6 +59,9 @@ class Problem:
     fisher: FisherMethod | None = None
     false_alarm_rate: float | None = None
     minimax: bool = False
+    volume: int | None = None
+    currency: str | None = None
+    narrowed: bool = False
     notes: Sequence[Message] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)
 
@@ -57,6 +74,12 @@ class Problem:
     def only_fisher(self) -> bool:
         """Whether Fisher's rule is the model, and no class densities are asked for."""
         return bool(self.learners) and self.learners[0].method == self.fisher
+
+    @property
+    def has_likelihoods(self) -> bool:
+        """Whether the model's scores are p(x | class) itself, and not just posteriors."""
+        source = self.model.source
+        return bool(source.densities) or not source.measured or self.only_fisher
 
     @property
     def positive(self) -> Label:

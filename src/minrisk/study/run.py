@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import cast
 
 from minrisk.decision.criteria import Minimax, NeymanPearson, minimax, neyman_pearson
 from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import risk_function
+from minrisk.decision.tally import Tally
 from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, check_gaussian
-from minrisk.evaluation.evaluate import TestedRows, overlap_notes
+from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.leave_one_out import LeaveOneOut
 from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
-from minrisk.evaluation.validation import Candidate, compare_learners, hold_out
+from minrisk.evaluation.validation import Candidate, hold_out
 from minrisk.inputs.labels import Label, Priors, label_text
 from minrisk.inputs.sample import Sample
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import METHODS
+from minrisk.numerics import Array
 from minrisk.progress import tell, track
 from minrisk.results import hidden
-from minrisk.study.advice import Advice, advise
+from minrisk.study.advice import Advice, advise, counted_rates, exact_rates
 from minrisk.study.problem import Problem, Study
 from minrisk.study.rows import MOST_ROWS, DecidedRow, DecidedRows, counted
+from minrisk.study.selection import Selection
 from minrisk.study.summaries import (
     FisherSummary,
     ModelSummary,
@@ -59,17 +63,25 @@ class Sensitivity:
 
 @dataclass(frozen=True)
 class Criterion:
-    """A rule that needs no priors. Minimax has its least favourable `priors`, and its `risk`."""
+    """A rule that needs no priors. Minimax has its least favourable `priors`, and its `risk`.
+
+    `class_errors` take the densities as true, and `held_out_errors` do not.
+    """
 
     class_errors: list[float]
     regions: list[Region] | None = None
     priors: list[float] | None = None
     risk: float | None = None
+    held_out_errors: list[float] | None = None
 
 
 @dataclass
 class Result:
-    """All that is known of one `problem`; what does not apply to it is None."""
+    """All that is known of one `problem`; what does not apply to it is None.
+
+    `choice` is the held-out record of picking the best of the `comparison`. `advice` rests on
+    held-out rows or else on the densities, and `test_advice` on a test.
+    """
 
     title: str
     remarks: Sequence[Message]
@@ -77,6 +89,7 @@ class Result:
     minimum_error: RuleSummary
     minimum_risk: RuleSummary | None = None
     comparison: Sequence[Candidate] | None = None
+    choice: Evaluation | None = None
     rows: DecidedRows | None = None
     training_example: DecidedRow | None = None
     variants: list[RuleSummary] | None = None
@@ -86,12 +99,25 @@ class Result:
     sensitivity: Sensitivity | None = None
     criteria: dict[str, Criterion] | None = None
     advice: Advice | None = None
+    test_advice: Advice | None = None
     problem: Problem = hidden()
+    held: HeldOut | None = hidden()
 
     @property
     def rule(self) -> RuleSummary:
         """The minimum-risk rule if there is a loss, and otherwise the minimum-error one."""
         return self.minimum_risk or self.minimum_error
+
+    @property
+    def evidence(self) -> Evaluation | None:
+        """The rule's record on a true test if there is one, and else on held-out rows."""
+        test = self.rule.test
+        return test if test and not test.overlap else self.rule.held_out
+
+    @property
+    def leading_advice(self) -> Advice | None:
+        """The advice that rests on `evidence`."""
+        return self.test_advice or self.advice
 
 
 @dataclass(frozen=True)
@@ -114,20 +140,31 @@ def run(study: Study) -> StudyResult:
 
 def solve(problem: Problem, advising: bool = False) -> Result:
     """Solve one problem. When `advising`, the best density and features become the main ones."""
-    ranking = None
+    selection, held, chosen = None, None, None
     if problem.sample and (len(problem.learners) > 1 or problem.subsets):
-        ranking = compare_learners(problem.sample, problem.learners, problem.subsets)
-        problem = _with_best(problem, ranking.best) if advising else problem
+        selection = Selection.of(problem.sample, problem.learners, problem.subsets)
+        chosen = selection.unflattered(problem.loss)
+        if advising:
+            problem = _with_best(problem, selection.candidates[selection.best])
+            held = replace(chosen, model=problem.model)
     model, sample, loss, positive = problem.model, problem.sample, problem.loss, problem.positive
-    held = held_out_rows(problem)
-    plain = _rule(problem, model, None, held, problem.priors[0])
+    held, priors = held or held_out_rows(problem), problem.priors[0]
+    # Advice is for items in the stated shares, whatever the shares in the test file are.
+    test_priors = priors if advising and problem.test and problem.test.y.counts.all() else None
+    plain = _rule(problem, model, None, held, priors, test_priors)
     overlap = overlap_notes(plain.test.overlap if plain.test else None)
     tell(*overlap)
     # What was read is in the result itself; what was left out or merged is not.
     remarks = [*(note for note in problem.notes if "files" not in note.values), *overlap]
-    result = Result(problem.title, remarks, ModelSummary.of(model), plain, problem=problem)
-    result.minimum_risk = _rule(problem, model, loss, held, problem.priors[0]) if loss else None
-    result.comparison = ranking.candidates if ranking else None
+    result = Result(
+        problem.title, remarks, ModelSummary.of(model), plain, problem=problem, held=held
+    )
+    result.minimum_risk = _rule(problem, model, loss, held, priors, test_priors) if loss else None
+    if selection and chosen:
+        result.comparison, result.choice = (
+            selection.candidates,
+            chosen.evaluate(loss, priors=priors),
+        )
     if problem.rows is not None:
         result.rows = DecidedRows.of(model, problem.rows, loss)
     elif sample:
@@ -142,10 +179,25 @@ def solve(problem: Problem, advising: bool = False) -> Result:
     result.fisher = _fisher(problem, held)
     if positive is not None and _has_exact_risk(problem) and model.priors.all():
         result.sensitivity = _sensitivity(model, loss, positive)
-    result.criteria = dict(_criteria(problem)) or None
-    if (advising or loss) and (held or model.source.densities):
-        result.advice = advise(model, loss, held)
+    result.criteria = dict(_criteria(problem, held)) or None
+    if advising or loss:
+        result.advice, result.test_advice = _advice(result, held)
     return result
+
+
+def _advice(result: Result, held: HeldOut | None) -> tuple[Advice | None, Advice | None]:
+    """From held-out rows or else the densities; and from the test, if it is a true one."""
+    problem, rule = result.problem, result.rule
+    model, policy = problem.model, problem.model.policy(problem.loss)
+    advice = tested = None
+    if held and rule.held_out:
+        advice = advise(policy, counted_rates(held.scores), rule.held_out.priors)
+    elif model.source.densities:
+        advice = advise(policy, exact_rates(model), model.priors)
+    if (test := problem.test) and rule.test and not rule.test.overlap:
+        scores = model.scores(test.X, test.y.codes_in(model.classes))
+        tested = advise(policy, counted_rates(lambda _: scores), rule.test.priors)
+    return advice, tested
 
 
 def held_out_rows(problem: Problem) -> HeldOut | None:
@@ -163,10 +215,9 @@ def assumption_of(sample: Sample, learner: Learner) -> GaussianCheck | None:
 
 def _with_best(problem: Problem, best: Candidate) -> Problem:
     learners = sorted(problem.learners, key=lambda learner: learner is not best.learner)
-    schema, problem = (
-        problem.model.schema,
-        replace(problem, model=best.model.with_loss(None), learners=learners),
-    )
+    schema, training = problem.model.schema, problem.model.training
+    model = best.model.with_label(training.label if training else None).with_loss(None)
+    problem = replace(problem, model=model, learners=learners)
     if best.features == schema.features:
         return problem
     columns = schema.positions(best.features)
@@ -174,7 +225,7 @@ def _with_best(problem: Problem, best: Candidate) -> Problem:
         None if rows is None else rows.select(columns)
         for rows in (problem.sample, problem.test, problem.rows)
     )
-    return replace(problem, sample=sample, test=test, rows=rows, fisher=None)  # type: ignore[arg-type]
+    return replace(problem, sample=sample, test=test, rows=rows, fisher=None, narrowed=True)  # type: ignore[arg-type]
 
 
 def _has_exact_risk(problem: Problem) -> bool:
@@ -188,7 +239,12 @@ def _has_exact_risk(problem: Problem) -> bool:
 
 
 def _rule(
-    problem: Problem, model: BayesModel, loss: Loss | None, held: HeldOut | None, priors: Priors
+    problem: Problem,
+    model: BayesModel,
+    loss: Loss | None,
+    held: HeldOut | None,
+    priors: Priors,
+    test_priors: Priors = None,
 ) -> RuleSummary:
     rule, policy = RuleSummary.of(model, loss, exact=_has_exact_risk(problem)), model.policy(loss)
     rates = rule.exact.confusion if rule.exact else None
@@ -200,7 +256,7 @@ def _rule(
         )
     if test := problem.test:
         tested = TestedRows.of(model, policy, test.X, test.y)
-        rule = replace(rule, test=tested.evaluation(model, positive=problem.positive))
+        rule = replace(rule, test=tested.evaluation(model, test_priors, problem.positive))
     if REJECT in policy.actions and REJECT not in policy.classes and rates is not None:
         rule = replace(
             rule, reject_rate=float(model.priors @ rates[:, policy.actions.index(REJECT)])
@@ -253,10 +309,18 @@ def _sensitivity(model: BayesModel, loss: Loss | None, positive: Label) -> Sensi
     return Sensitivity(label_text(positive), curves.assumed, points, curves)
 
 
-def _criteria(problem: Problem) -> Iterator[tuple[str, Criterion]]:
+def _criteria(problem: Problem, held: HeldOut | None) -> Iterator[tuple[str, Criterion]]:
     def summary(rule: NeymanPearson | Minimax) -> Criterion:
-        errors = (rule.confusion * rule.model.policy().wrong).sum(axis=1).tolist()
-        return Criterion(errors, named_regions(rule.regions()) if model.schema.on_a_line else None)
+        policy = rule.model.policy()
+
+        def errors(rates: Array) -> list[float]:
+            return cast(list[float], (rates * policy.wrong).sum(axis=1).tolist())
+
+        regions = named_regions(rule.regions()) if model.schema.on_a_line else None
+        # These rules set their own threshold, so the priors of each fold play no part.
+        tally = Tally.of(replace(held, shift=None).scores(policy), policy) if held else None
+        seen = errors(tally.rates) if tally else None
+        return Criterion(errors(rule.confusion), regions, held_out_errors=seen)
 
     model, rate = problem.model, problem.false_alarm_rate
     if rate is not None:

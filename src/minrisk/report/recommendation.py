@@ -1,0 +1,253 @@
+"""The first page of a decision report, in plain words, for whoever has to sign it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+from minrisk.decision.formula import numeral
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.inputs.labels import label_text
+from minrisk.language import tr
+from minrisk.plots.style import class_text
+from minrisk.report.blocks import Block, Paragraph, Table, joined, percent, prose, said, together
+from minrisk.report.part_tables import action_text
+from minrisk.report.tables import ordered_costs
+from minrisk.study.advice import Advice, AdviceRange
+from minrisk.study.run import Result
+
+_USUAL_VOLUME = 1_000
+_MOST_RANGES = 3
+_MOST_PRICES = 4
+
+
+@dataclass(frozen=True)
+class _Money:
+    """Writes costs per item, and per `volume` of items."""
+
+    volume: int
+    currency: str
+
+    def each(self, cost: float) -> str:
+        amount = f"{cost:,.0f}" if abs(cost) >= 100 else numeral(round(cost, 12), 3)
+        return f"{amount} {self.currency}".strip()
+
+    def total(self, cost: float) -> str:
+        return self.each(cost * self.volume)
+
+
+def recommendation(part: Result) -> Iterator[Block]:
+    """What to do, what it saves, what it asks, how that is known, and when it stops holding."""
+    if not (advice := part.leading_advice):
+        yield from together(in_words(part))
+        return
+    problem, evidence = part.problem, part.evidence
+    money = _Money(problem.volume or _USUAL_VOLUME, problem.currency or "")
+    yield from together(_headline(part, advice, money))
+    if advice.fixed_action is None:
+        yield from together([prose("The rule:"), *in_words(part)])
+    yield _cost_table(advice, evidence, money, _prices(part, money))
+    if advice.fixed_action is None:
+        yield from together(_workload(part, advice, money.volume))
+    yield from together(_evidence(part, money))
+    yield from together(_limits(part, advice))
+
+
+def signature(dated: str | None) -> Paragraph:
+    """The date, which is today's unless one is given, and a line to sign."""
+    line = tr("Date: {date}", date=dated or date.today().isoformat())
+    return said(f"{line}\u2003\u2003{tr('Approved by: {line}', line='_' * 24)}")
+
+
+def _headline(part: Result, advice: Advice, money: _Money) -> Iterator[Paragraph]:
+    action, saving = action_text(advice.baseline), advice.always[advice.baseline] - advice.cost
+    ends = part.evidence.baseline.saving_interval if part.evidence else None
+    if advice.fixed_action is not None:
+        yield prose(
+            "No saving: do not adopt the rule. Always deciding {action} costs no more.",
+            action=action,
+        )
+        return
+    if advice.minimum_error_cost < advice.cost - 1e-12:
+        yield prose(
+            "Test on more items before you adopt the rule: simply deciding the most likely class "
+            "cost less, at {plain} per item against {cost}.",
+            plain=money.each(advice.minimum_error_cost),
+            cost=money.each(advice.cost),
+        )
+    elif ends and ends[0] <= 0:
+        yield prose("No saving is proven: test on more items before you adopt the rule.")
+    else:
+        yield prose("Adopt the rule.")
+    yield prose(
+        "Against always deciding {action}, the best that can be done without a rule, it saves "
+        "about {each} per item, or {total} per {volume} items.",
+        action=action,
+        each=money.each(saving),
+        total=money.total(saving),
+        volume=money.volume,
+    )
+    if ends:
+        low, high = map(money.total, ends)
+        yield prose("With 95% confidence, that is between {low} and {high}.", low=low, high=high)
+
+
+def in_words(part: Result, *, priced: bool = True) -> Iterator[Paragraph]:
+    """The rule with no formula; unless `priced`, that of minimum error."""
+    rule = part.rule if priced else part.minimum_error
+    if rule.threshold is not None and all(priors := part.model.priors):
+        costs, odds = ordered_costs(rule.loss), rule.threshold * priors[0] / priors[1]
+        k = part.problem.model.classes.index(part.problem.positive)
+        yield prose(
+            "Decide {action} when the probability of {label} is above {level}, and {other} "
+            "otherwise.",
+            action=action_text(min(costs, key=lambda a: costs[a][k])),
+            other=action_text(min(costs, key=lambda a: costs[a][1 - k])),
+            label=class_text(rule.classes[k]),
+            level=percent((1 if k else odds) / (1 + odds)),
+        )
+    elif rule is part.minimum_risk:
+        yield prose("For each item, take the action with the least expected cost.")
+    else:
+        yield prose("For each item, decide the most likely class.")
+    if priced and (features := part.model.features):
+        yield prose(
+            "A model works out each item's probabilities from {features}.",
+            features=joined(features, 3)
+            if len(features) <= 3
+            else tr("{count} columns of its data", count=len(features)),
+        )
+
+
+def _prices(part: Result, money: _Money) -> str:
+    """The stated costs that the figures rest on, if they are few."""
+    costs = [
+        prose(
+            "deciding {action} on {label} costs {cost}",
+            action=action_text(action),
+            label=class_text(label),
+            cost=money.each(cost),
+        ).text
+        for action, row in part.rule.loss.decide.items()
+        for label, cost in row.items()
+        if cost
+    ]
+    few = part.minimum_risk and len(costs) <= _MOST_PRICES
+    return prose("As stated, {costs}.", costs=joined(costs)).text if few else ""
+
+
+def _cost_table(advice: Advice, evidence: Evaluation | None, money: _Money, note: str) -> Table:
+    fixed = advice.always[advice.baseline]
+    always = prose("Cost of always deciding {action}", action=action_text(advice.baseline)).text
+    costs = {
+        always: fixed,
+        tr("Cost with the rule"): advice.cost,
+        tr("Saving"): fixed - advice.cost,
+    }
+    rows = [[name, money.each(cost), money.total(cost)] for name, cost in costs.items()]
+    if evidence:
+        low, high = evidence.baseline.saving_interval
+        spans = (tr("{low} to {high}", low=f(low), high=f(high)) for f in (money.each, money.total))
+        rows.append([tr("Saving, with 95% confidence"), *spans])
+    header = ["", tr("Per item"), prose("Per {volume} items", volume=money.volume).text]
+    return Table(tr("Costs and saving"), header, rows, note)
+
+
+def _workload(part: Result, advice: Advice, volume: int) -> Iterator[Paragraph]:
+    """How many items get each action, and how many of the costly class slip through."""
+    costs, positive = ordered_costs(part.rule.loss), part.problem.positive
+    taken, k = advice.action_shares, None
+    if positive is not None:
+        k = part.model.classes.index(label_text(positive))
+        passed = min(costs, key=lambda action: costs[action][1 - k])
+        taken = {action: share for action, share in taken.items() if action != passed} or taken
+    counts = (
+        prose(
+            "{count} ({share}) as {action}",
+            count=round(share * volume),
+            share=percent(share),
+            action=action_text(action),
+        ).text
+        for action, share in taken.items()
+    )
+    yield prose(
+        "Workload: of every {volume} items, the rule marks about {counts}.",
+        volume=volume,
+        counts=joined(counts, 6),
+    )
+    if k is not None and (share := advice.class_shares[k]):
+        missed = advice.outcome_shares[k][passed]
+        yield prose(
+            "Misses that remain: of about {cases} that are really {label}, it still decides "
+            "{action} for {missed} ({share}).",
+            cases=round(share * volume),
+            label=class_text(part.model.classes[k]),
+            action=action_text(passed),
+            missed=round(missed * volume),
+            share=percent(missed / share),
+        )
+    elif part.evidence and part.evidence.error:
+        wrong = round(part.evidence.error * volume)
+        yield prose("Errors that remain: about {wrong} get the wrong class.", wrong=wrong)
+
+
+def _evidence(part: Result, money: _Money) -> Iterator[Paragraph]:
+    if not (evidence := part.evidence):
+        yield prose("Evidence: none from real items. The figures hold if the given densities do.")
+        return
+    rows, held = round(evidence.rows), part.rule.held_out
+    if evidence.method == "test":
+        yield prose("Evidence: a test on {rows} items that played no part in the rule.", rows=rows)
+        if held:
+            yield prose(
+                "On items held out of the training data, the rule cost {cost} per item against "
+                "{fixed} without it.",
+                cost=money.each(held.mean_loss),
+                fixed=money.each(held.baseline.cost),
+            )
+    elif evidence.method == "later rows":
+        yield prose(
+            "Evidence: {rows} later items, each decided by a model that learnt only from earlier "
+            "ones.",
+            rows=rows,
+        )
+    else:
+        yield prose(
+            "Evidence: {rows} past items, each decided by a model that had not seen it. The rule "
+            "has not been tested on later items.",
+            rows=rows,
+        )
+    if evidence is held and part.problem.sample and part.problem.sample.groups is not None:
+        yield prose("Items of one group were held out together.")
+    if evidence.calibration and evidence.calibration.worst_bin is not None:
+        yield prose("The model's probabilities were far off, so do not quote them as chances.")
+    if not part.minimum_risk:
+        yield prose("No costs were given, so every error counts 1.")
+
+
+def _limits(part: Result, advice: Advice) -> Iterator[Paragraph]:
+    ranges, positive = advice.ranges, part.problem.positive
+    if positive is not None:  # The other class's range says the same thing backwards.
+        ranges = [each for each in ranges if each.class_ == label_text(positive)]
+    if not ranges:
+        return
+    limits = tr("; or ").join(_limit(each).text for each in ranges[:_MOST_RANGES])
+    yield prose("What would change the advice: {limits}.", limits=limits)
+    yield prose(
+        "Beyond that, another rule may be over {tolerance} cheaper, so make this report again.",
+        tolerance=percent(advice.tolerance),
+    )
+
+
+def _limit(found: AdviceRange) -> Paragraph:
+    low, high = map(percent, found.prior_range)
+    least, most = (float(f"{factor:.2g}") for factor in found.cost_factor_range)
+    return prose(
+        "a share of {label} (now {share}) outside {low} to {high}, or errors on those items that "
+        "cost under {least} or over {most} times what was stated",
+        label=class_text(found.class_),
+        share=percent(found.prior),
+        low=low,
+        high=high,
+        least=least,
+        most=most,
+    )

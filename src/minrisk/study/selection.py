@@ -1,0 +1,86 @@
+"""Compare a problem's models, and find what picking the best of them really costs."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Self, cast
+
+import numpy as np
+
+from minrisk.decision.loss import Loss
+from minrisk.evaluation.held_out import HeldOut
+from minrisk.evaluation.validation import Candidate, hold_out
+from minrisk.inputs.sample import Sample
+from minrisk.messages import InputError
+from minrisk.methods.base import Learner
+from minrisk.methods.folds import splits
+from minrisk.numerics import Array
+from minrisk.progress import track
+
+_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The `candidates`, each one's `held`-out rows, and the place of the `best`."""
+
+    candidates: Sequence[Candidate]
+    held: Sequence[HeldOut]
+    best: int
+
+    @classmethod
+    def of(
+        cls, sample: Sample, learners: Sequence[Learner], subsets: Sequence[Sequence[int]]
+    ) -> Self:
+        """Validate every learner on every subset of the features."""
+        samples = list(map(sample.select, subsets)) or [sample]
+        trials = [(rows, learner) for rows in samples for learner in learners]
+        held = [hold_out(*trial) for trial in track(trials, len(trials))]
+        found = [_candidate(each, trial[1]) for each, trial in zip(held, trials, strict=True)]
+        best = int(np.argmin([candidate.mean_loss for candidate in found]))
+        return cls([replace(c, best=i == best) for i, c in enumerate(found)], held, best)
+
+    def unflattered(self, loss: Loss | None) -> HeldOut:
+        """The best model's held-out rows, each scored by the candidate that other rows pick.
+
+        The least of several noisy costs is too low, because the rows that judge also chose.
+        """
+        winner = self.held[self.best]
+        rows, shares = winner.sample, self.candidates[self.best].evaluation.priors
+        weights = rows.row_weights * shares[rows.y.codes] / rows.counts[rows.y.codes]
+        picks = _picks(np.array([_row_costs(held, loss) for held in self.held]) * weights, rows)
+        if (picks == self.best).all():
+            return winner
+        logs, shift = np.zeros((2, *winner.logs.shape))
+        for i, held in enumerate(self.held):
+            own = picks == i
+            # Fisher's rule may have priors of its own, and its decisions must stay the same.
+            same = held.model.priors == winner.model.priors
+            moved = np.log(
+                np.divide(held.model.priors, winner.model.priors, np.ones(len(same)), where=~same)
+            )
+            logs[:, own] = held.logs[:, own] + moved[:, None]
+            shift[:, own] = 0 if held.shift is None else held.shift[:, own]
+        return HeldOut(winner.model, rows, logs, shift, winner.method, winner.places)
+
+
+def _candidate(held: HeldOut, learner: Learner) -> Candidate:
+    result = held.findings().evaluation(learner.priors)
+    about = (learner.method.name, held.sample.schema.features, held.method)
+    errors = (cast(float, result.training_error), result.error)
+    costs = (result.mean_loss, result.mean_loss_interval)
+    return Candidate(*about, *errors, *costs, False, result, held.model, learner)
+
+
+def _row_costs(held: HeldOut, loss: Loss | None) -> Array:
+    policy = held.model.policy(loss)
+    return policy.costs[held.scores(policy).choose(policy), held.sample.y.codes]
+
+
+def _picks(costs: Array, rows: Sample) -> Array:
+    """For each row, the cheapest candidate on other rows; the first where there are none."""
+    picks = np.zeros(len(rows), np.intp)
+    with suppress(InputError):  # The rows are all of one group or time.
+        for train, test in splits(rows, _FOLDS):
+            picks[test] = costs[:, train].sum(axis=1).argmin()
+    return picks
