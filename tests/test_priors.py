@@ -65,7 +65,7 @@ def test_confusion_intervals_cover(rows):
         )
         for _ in range(400)
     ]
-    assert coverage(estimates) == pytest.approx(0.95, abs=0.035)
+    assert coverage(estimates) == pytest.approx(0.96, abs=0.03)
 
 
 def test_classes_that_cannot_be_told_apart_are_named():

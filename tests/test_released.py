@@ -79,6 +79,13 @@ COMMANDS = [
 FREE_TEXT = {"notices", "remarks"}
 # Release 0.1 left the loss out of a study's minimax rule, so only the keys are kept.
 CORRECTED = "/json/parts/0/criteria/minimax"
+# Its intervals for the AUC, and for the priors by a fitted model, covered too little.
+WIDENED = ("/auc_interval", "priors two.json two-test.csv/json/interval")
+
+
+def upgraded(command):
+    """A cap was on the given rows alone, which now has to be asked for."""
+    return shlex.split(command + " --level 0" * (" --max-" in command))
 
 
 def prepare():
@@ -91,12 +98,12 @@ def prepare():
         *(f"fit {name}.csv -o {name}.json" for name in ("two", "three", "mixed")),
         "roc two.csv --positive bad --max-miss 0.1 -o tuned.json",
     ]:
-        result = run(*command.split())
+        result = run(*upgraded(command))
         assert result.status == 0, result.err
 
 
 def output_of(command):
-    result = run(*shlex.split(command), "--json")
+    result = run(*upgraded(command), "--json")
     assert result.status in (0, 1), result.err
     return {"status": result.status, "json": json.loads(result.out)}
 
@@ -109,7 +116,7 @@ def differences(old, new, path):
                 yield f"{path}/{key} is gone"
             elif key in FREE_TEXT:
                 yield from differences(len(value), len(new[key]), f"{path}/{key}/count")
-            elif not path.endswith(CORRECTED):
+            elif not path.endswith(CORRECTED) and not f"{path}/{key}".endswith(WIDENED):
                 yield from differences(value, new[key], f"{path}/{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         for i, pair in enumerate(zip(old, new, strict=True)):

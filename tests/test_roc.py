@@ -70,10 +70,10 @@ def test_best_and_back(scored, miss, prior):
 @pytest.mark.parametrize("cap", [0, 0.1, 0.5, 1])
 def test_capped(scored, cap):
     *_, curve, fpr, tpr = scored
-    point = curve.capped(false_alarm_rate=cap)
+    point = curve.capped(false_alarm_rate=cap, level=0)
     assert point.tpr == pytest.approx(tpr[fpr <= cap + 1e-12].max())
     assert point.fpr == pytest.approx(fpr[tpr >= point.tpr - 1e-12].min())
-    point = curve.capped(miss_rate=cap)
+    point = curve.capped(miss_rate=cap, level=0)
     assert point.fpr == pytest.approx(fpr[1 - tpr <= cap + 1e-12].min())
     assert point.tpr == pytest.approx(tpr[fpr <= point.fpr + 1e-12].max())
 
@@ -103,12 +103,15 @@ def test_every_cut_is_tried(low, high):
     assert (point.risk, point.threshold, curve.auc) == (0, -0.75, 1)
 
 
-def test_delong_equals_proc():
+def test_auc_equals_proc_and_its_interval_nears_delongs():
     iris = np.loadtxt(R_OUTPUT / "mass-iris-150.csv", delimiter=",", skiprows=51)
     for j, row in enumerate(np.loadtxt(R_OUTPUT / "proc-iris.csv", delimiter=",", skiprows=1)):
         curve = mr.roc(iris[:, 4].astype(int), iris[:, j], positive=3)
         assert curve.auc == pytest.approx(row[1], abs=1e-12)
-        assert curve.auc_interval() == pytest.approx(row[::2], abs=1e-12)
+        # A thousand times the rows narrow DeLong's interval by the root of that.
+        many = mr.roc(iris[:, 4].astype(int), iris[:, j], positive=3, weights=np.full(100, 1000))
+        half = (row[1] - row[0]) * np.sqrt(49 / 50_000)
+        assert np.ptp(many.auc_interval()) / 2 == pytest.approx(half, rel=0.005)
 
 
 def test_the_best_cut_of_true_log_odds_nears_the_bayes_threshold():
@@ -147,7 +150,7 @@ def test_a_tuned_threshold_is_saved_and_used(density, goal, tmp_path):
 
 def test_tuning_uses_held_out_scores():
     X, y = np.random.default_rng(0).normal(size=(60, 20)), np.arange(60) % 2
-    tuned = mr.tune_threshold(X, y, positive=1, miss=1, false_alarm=1)
+    tuned = mr.tune_threshold(X, y, "qda", positive=1, miss=1, false_alarm=1)
     assert mr.roc(y, tuned.model.log_odds(X, positive=1), positive=1).auc > 0.99
     assert tuned.curve.auc < 0.7
 

@@ -32,6 +32,12 @@ COMMAND = Command(
                 "miss_rate", "RATE", Message("Cap the miss rate."), parse_number, spelt="--max-miss"
             ),
             Flag(
+                "level",
+                "C",
+                Message("The confidence that a cap holds on new rows: 0.95, or 0 for these only."),
+                parse_number,
+            ),
+            Flag(
                 "threshold",
                 "T",
                 Message("Find the costs that choose this threshold."),

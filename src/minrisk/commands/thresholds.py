@@ -1,5 +1,6 @@
 """The `roc` command: a threshold from costs or a cap."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -15,9 +16,9 @@ from minrisk.commands.arguments import (
 )
 from minrisk.commands.evaluating import SAVED, tested_on
 from minrisk.evaluation.held_out import roc_of
+from minrisk.evaluation.roc import OperatingPoint
 from minrisk.evaluation.roc import roc as roc_curve
-from minrisk.evaluation.tuning import choose_point, tuned
-from minrisk.evaluation.validation import hold_out
+from minrisk.evaluation.tuning import Aim, scores_to_tune, tuned
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors, position, prior_array
 from minrisk.messages import InputError, Message, setting
@@ -30,6 +31,7 @@ def roc(
     *paths: PathLike,
     false_alarm_rate: float | None = None,
     miss_rate: float | None = None,
+    level: float | None = None,
     threshold: float | None = None,
     scores: str | None = None,
     output: PathLike | None = None,
@@ -45,7 +47,7 @@ def roc(
     *paths : files of labelled rows, after any model file
     false_alarm_rate, miss_rate : float, optional
         The most that is allowed.
-    threshold, scores, output, priors, folds, figures, **options
+    level, threshold, scores, output, priors, folds, figures, **options
         The other options of ``minrisk roc``, as keywords.
 
     Returns
@@ -56,6 +58,17 @@ def roc(
     if (positive := costs.positive) is None:
         raise InputError("A ROC curve needs the class to detect.", "Name it with `positive`.")
     check_model_path(output, paths)
+    aims = (costs.miss, costs.false_alarm, false_alarm_rate, miss_rate)
+    aimed = any(each is not None for each in aims)
+    if threshold is not None and aimed:
+        raise InputError(
+            "`threshold`, costs and caps are three ways to choose a point.",
+            "Give only one of them.",
+        )
+    if false_alarm_rate is None and miss_rate is None:
+        refuse_beside(Message("a threshold without a cap"), level=level)
+    chooses = aimed or (output and threshold is None)
+    aim = Aim(*aims, Aim.level if level is None else level) if chooses else None
     model, files = model_and_files(paths, priors)
     if scores:
         refuse_beside(setting("scores"), **fitting, folds=folds, output=output)
@@ -67,31 +80,27 @@ def roc(
         data = labelled_rows(files, replace(selection, features=[scores]))
         if data.X.schema.categories:
             raise InputError("Column {name!r} holds text.", "Name a column of scores.", name=scores)
-        curve, method = roc_curve(data.y, data.X.array()[:, 0], positive=positive), "scores"
+        sample, values, method = data.sample, data.X.array()[:, 0], "scores"
+        curve = roc_curve(data.y, values, positive=positive, weights=sample.weights)
     else:
         refuse_beside(SAVED, **fitting if model else {})
         data = labelled_rows(files, selection, model)
         test, own = (
             tested_on(model, [data.sample], None, None)
             if model
-            else (None, Learner(method_of(fitting, costs.stated)))
+            else (None, Learner(method_of(fitting, aimed)))
         )
         if own:
-            held = hold_out(data.sample, replace(own, priors=priors or own.priors), folds)
+            held = scores_to_tune(data.sample, replace(own, priors=priors or own.priors), folds)
             tell(*held.model.notices)
-            curve, method, model = (
-                held.roc(positive=positive),
-                held.method,
-                model or held.model.with_label(data.label),
-            )
+            sample, values, method = held.sample, held.log_odds(positive=positive), held.method
+            curve, model = held.roc(positive=positive), model or held.model.with_label(data.label)
         else:
             assert model
             assert test
             refuse_beside(Message("test rows"), folds=folds)
-            curve, method = (
-                roc_of(model, data.sample, model.log_odds(data.X, positive=positive), positive),
-                test.method,
-            )
+            sample, values = data.sample, model.log_odds(data.X, positive=positive)
+            curve, method = roc_of(model, sample, values, positive), test.method
     # Priors that were given, now or when the model was fitted, are the real ones.
     real, classes = (
         priors or (model.stated_priors if model and model.training else None),
@@ -100,17 +109,10 @@ def roc(
     prior = (
         float(prior_array(real, classes)[position(positive, classes, "positive")]) if real else None
     )
-    aims, point = (costs.miss, costs.false_alarm, false_alarm_rate, miss_rate), None
-    aimed = any(aim is not None for aim in aims)
-    if threshold is not None and aimed:
-        raise InputError(
-            "`threshold`, costs and caps are three ways to choose a point.",
-            "Give only one of them.",
-        )
-    if threshold is not None:
-        point = curve.at(threshold, prior=prior)
-    elif output or aimed:
-        point = choose_point(curve, *aims, prior)
+    point = None if threshold is None else curve.at(threshold, prior=prior)
+    if aim:
+        point = aim.point(curve, sample, values, prior)
+        tell(*_against_fixed_action(point))
     if output and model and point:
         save_model(
             tuned(model, point, point.threshold if threshold is None else threshold, costs.stated),
@@ -118,3 +120,24 @@ def roc(
         )
     save_figures(figures, lambda draw: draw.roc_figures(curve, point))
     return RocSummary.of(curve, point, method)
+
+
+def _against_fixed_action(point: OperatingPoint) -> Iterator[Message]:
+    if (cost := point.held_out_risk) is None:
+        return
+    fixed = min(point.prior * point.miss, (1 - point.prior) * point.false_alarm)
+    if cost < fixed:
+        yield Message(
+            "On rows that had no part in choosing it, the threshold costs {cost:.3g} a row, "
+            "against {fixed:.3g} for the best fixed action.",
+            cost=cost,
+            fixed=fixed,
+        )
+    else:
+        yield Message(
+            "The threshold saves nothing: on rows that had no part in choosing it, it costs "
+            "{cost:.3g} a row, against {fixed:.3g} for the best fixed action.",
+            "Use more rows or better features.",
+            cost=cost,
+            fixed=fixed,
+        )

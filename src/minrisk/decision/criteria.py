@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -15,10 +15,18 @@ from minrisk.decision.policy import Policy, TunedCut, positive_index
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import risk_function
 from minrisk.decision.rule import Rule
+from minrisk.decision.tally import Tally
 from minrisk.inputs.labels import Label, named
 from minrisk.inputs.values import number
+from minrisk.messages import InputError, Message, warn
 from minrisk.numerics import Array
 from minrisk.numerics.logs import softmax
+
+_UNCHECKED = Message(
+    "This false-alarm rate holds only if the fitted densities are true; on real rows it can be "
+    "several times as high.",
+    "For a cap that holds on new rows, use tune_threshold or 'minrisk roc'.",
+)
 
 
 @dataclass(frozen=True)
@@ -46,11 +54,15 @@ class NeymanPearson(_Criterion):
 
     It decides positive where log p(x | positive) / p(x | other) exceeds `log_ratio`.
     `confusion` is P(decision | class), and `model` carries the threshold and can be saved.
+    The rates are those of the densities; `held_out_false_alarm_rate` and `held_out_miss_rate`
+    are what the rule did on held-out rows, if it was given any.
     """
 
     log_ratio: float
     false_alarm_rate: float
     miss_rate: float
+    held_out_false_alarm_rate: float | None = None
+    held_out_miss_rate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -61,15 +73,31 @@ class Minimax(_Criterion):
     risk: float
 
 
-@documented("NeymanPearson")
-def neyman_pearson(model: BayesModel, *, positive: Label, false_alarm_rate: float) -> NeymanPearson:
-    """The rule with the fewest misses whose false-alarm rate is at most the one given.
+def neyman_pearson(model: Any, *, positive: Label, false_alarm_rate: float) -> NeymanPearson:
+    """The rule with the fewest misses whose false-alarm rate, by the densities, is at most a cap.
 
-    The rule is never randomised, so discrete densities may stay below that rate.
+    The rule is never randomised, so discrete densities may stay below that rate. Fitted densities
+    may be far from the rows: `tune_threshold` gives a cap that holds on new ones.
+
+    Parameters
+    ----------
+    model : BayesModel, or the result of `leave_one_out`
+        A fitted model alone gets a warning. With held-out rows, their rates are given too.
+    positive : label
+    false_alarm_rate : float
+
+    Returns
+    -------
+    NeymanPearson
     """
-    model = bayes_model(model)
+    held, model = model if hasattr(model, "tally") else None, bayes_model(model)
     k = positive_index(model.classes, positive, "false_alarm_rate")
     cap = number(false_alarm_rate, "false_alarm_rate", 0, 1, ends=False)
+    if not model.source.densities:
+        raise InputError(
+            "The Neyman-Pearson rule needs class densities, and this model has none.",
+            "Cap the rate on held-out rows, with tune_threshold or 'minrisk roc'.",
+        )
     rates = risk_function(model.source)
 
     def excess(log_ratio: float) -> float:
@@ -80,7 +108,14 @@ def neyman_pearson(model: BayesModel, *, positive: Label, false_alarm_rate: floa
     policy = Policy(model.classes, model.priors, None, cut)
     tuned, exact = BayesModel.of(model.source, model.schema, policy, model.training), rates(policy)
     errors = float(exact.confusion[1 - k, k]), float(exact.confusion[k, 1 - k])
-    return NeymanPearson(tuned, exact.confusion, exact.tolerance, cut.log_ratio, *errors)
+    rule = NeymanPearson(tuned, exact.confusion, exact.tolerance, cut.log_ratio, *errors)
+    if held is None:
+        if model.training:
+            warn([_UNCHECKED])
+        return rule
+    counts = Tally.of(held.scores(policy), policy).counts
+    wrong = ((counts * policy.wrong).sum(axis=1) / counts.sum(axis=1)).tolist()
+    return replace(rule, held_out_false_alarm_rate=wrong[1 - k], held_out_miss_rate=wrong[k])
 
 
 @documented("Minimax")

@@ -1,5 +1,7 @@
 """Confidence intervals for rates and weighted sums of rates."""
 
+import math
+from bisect import bisect_right
 from statistics import NormalDist
 
 import numpy as np
@@ -20,6 +22,23 @@ def wilson(hits: Array, total: float, z: float) -> tuple[Array, Array]:
     centre = (hits + z * z / 2) / (total + z * z)
     half = z * np.sqrt(np.maximum(hits * (total - hits), 0) / total + z * z / 4) / (total + z * z)
     return centre - half, centre + half
+
+
+def allowed_errors(rows: int, cap: float, level: float) -> int:
+    """The most errors in `rows` that show a true rate under `cap`; -1 if even none would not."""
+    from scipy.special import bdtr
+
+    return bisect_right(range(rows + 1), 1 - level, key=lambda k: bdtr(k, rows, cap)) - 1
+
+
+def rows_needed(cap: float, level: float) -> int:
+    """The fewest rows in which no error at all shows a true rate under `cap`."""
+    return math.ceil(math.log1p(-level) / math.log1p(-cap))
+
+
+def effective_rows(weights: Array) -> float:
+    """How many equal, independent rows say as much as units of these weights (Kish)."""
+    return float(weights.sum() ** 2 / (weights @ weights))
 
 
 def mean_cost(counts: Array, costs: Array, shares: Array, level: float) -> tuple[float, Interval]:

@@ -11,6 +11,7 @@ from minrisk.decision.docstrings import documented
 from minrisk.decision.model import bayes_model
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import wilson, z_value
+from minrisk.evaluation.prior_checks import constrained_inverse, cross_checked
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, by_class
 from minrisk.inputs.values import finite_array
@@ -19,6 +20,7 @@ from minrisk.numerics import Array
 
 # An interval wider than this leaves the priors open.
 _VAGUE = 0.5
+_FEW = 10
 
 
 @dataclass(frozen=True)
@@ -39,25 +41,52 @@ class PriorEstimate:
 def estimate_priors(model: Any, X: Any, *, level: float = 0.95) -> PriorEstimate:
     """The class shares of unlabelled rows, by maximum likelihood (EM).
 
-    The class densities are taken as right, so the interval covers only the sampling of `X`.
+    For a fitted model the interval also covers the noise of the fit. It is widened to what the
+    class means alone allow, since they hold even where the model's posteriors are off.
     """
-    model = bayes_model(model)
+    model, z = bayes_model(model), z_value(level)
     likelihoods = model.with_priors("equal").posterior(X)
     if is_lazy(likelihoods):
         likelihoods = likelihoods.persist()
     elif not len(likelihoods):
         raise InputError("X is empty.", "Give the unlabelled rows.")
 
+    def over_rows(work: Callable[[Array], Array]) -> Array:
+        return summed(lambda part, *_: work(np.asarray(part).T), likelihoods)
+
     def sums(shares: Array) -> Array:
-        return summed(
-            lambda part, *_: _likelihood_sums(np.asarray(part).T, 1.0, shares), likelihoods
-        )
+        return over_rows(lambda part: _likelihood_sums(part, 1.0, shares))
 
     priors = most_likely_shares(sums, len(model.classes))
     total = sums(priors)
-    inverse, blind = _constrained_inverse(total[:-1, :-1])
-    return _estimate(
-        model.classes, priors, inverse.diagonal(), blind, float(priors @ total[:-1, -1]), level
+    n = float(priors @ total[:-1, -1])
+    inverse, blind = constrained_inverse(total[:-1, :-1])
+    if not (training := model.training):
+        return _estimate(model.classes, priors, _interval(priors, inverse.diagonal(), blind, n, z))
+    noise = over_rows(partial(_pull_spreads, priors, n * inverse)) / n / training.counts
+    # The noise grows with the true shares, so an estimate that is too low must not shrink it.
+    shares = priors
+    for _ in range(3):
+        interval = _interval(priors, inverse.diagonal() + noise @ np.square(shares), blind, n, z)
+        shares = interval[:, 1]
+    return _estimate(model.classes, priors, *cross_checked(model, X, priors, interval, z))
+
+
+def _pull_spreads(priors: Array, inverse: Array, likelihoods: Array) -> Array:
+    """How much one row's pull on each prior varies in each class, as (K, K) sums over rows.
+
+    The estimate is off by the mean pull of a new row. A fit knows the mean pull in a class as
+    well as that class's training rows would tell it, or better.
+    """
+    ratios = likelihoods / (priors @ likelihoods)
+    pulls = inverse @ ratios
+    # In class k the mean pull is the step from the priors to that class alone.
+    centres = np.eye(len(priors)) - priors
+    return np.column_stack(
+        [
+            np.square(pulls - centre[:, None]) @ ratio
+            for centre, ratio in zip(centres, ratios, strict=True)
+        ]
     )
 
 
@@ -129,13 +158,19 @@ def priors_from_confusion(
     # Half a count in every cell keeps an outcome that was not seen from looking impossible.
     expected = (priors @ rates * decided.sum() + 0.5) / (decided.sum() + len(decided) / 2)
     noise = _multinomial(expected, decided.sum())
+    doubt = np.zeros(len(decided))
     if not np.allclose(totals, 1, atol=0.02):
-        for prior, row in zip(priors, table + 0.5, strict=True):
+        # A rate from few counts is more likely too low than too high (Agresti and Coull).
+        padded = table + (table < _FEW) * 4 / len(decided)
+        doubt = priors @ (rates - padded / padded.sum(axis=1, keepdims=True))
+        for prior, row in zip(priors, padded + 0.5, strict=True):
             noise += prior**2 * _multinomial(row / row.sum(), row.sum())
-    inverse, blind = _constrained_inverse(rates / expected @ rates.T)
+    inverse, blind = constrained_inverse(rates / expected @ rates.T)
     response = inverse @ (rates / expected)
     variance = (response @ noise @ response.T).diagonal()
-    return _estimate(classes, priors, variance, blind, decided.sum(), level)
+    interval = _interval(priors, variance, blind, decided.sum(), z_value(level))
+    interval += np.sort(np.c_[response @ doubt, np.zeros(len(priors))])
+    return _estimate(classes, priors, interval.clip(0, 1))
 
 
 def _likelihood_sums(likelihoods: Array, counts: Array | float, shares: Array) -> Array:
@@ -181,27 +216,19 @@ def _multinomial(p: Array, n: float) -> Array:
     return (np.diag(p) - np.outer(p, p)) / n
 
 
-def _constrained_inverse(information: Array) -> tuple[Array, Array]:
-    """The inverse over changes that sum to 0, and the classes that the data cannot place."""
-    K = len(information)
-    basis = np.linalg.svd(np.eye(K) - 1 / K)[0][:, :-1]
-    values, vectors = np.linalg.eigh(basis.T @ information @ basis)
-    vectors, seen = basis @ vectors, values > 1e-13 * information.trace()
-    inverse = vectors[:, seen] / values[seen] @ vectors[:, seen].T
-    return inverse, (np.abs(vectors[:, ~seen]) > 1e-6).any(axis=1)
-
-
-def _estimate(
-    classes: tuple[Label, ...], priors: Array, variance: Array, blind: Array, n: float, level: float
-) -> PriorEstimate:
-    z = z_value(level)
+def _interval(priors: Array, variance: Array, blind: Array, n: float, z: float) -> Array:
     half = np.where(blind, 1, z * np.sqrt(np.maximum(variance, 0)))
     # The normal interval is too short for a rare class; even n labelled rows leave Wilson's.
     low, high = wilson(priors * n, n, z)
     limits = np.minimum(priors - half, low), np.maximum(priors + half, high)
-    interval = np.clip(np.column_stack(limits), 0, 1)
-    notices = []
-    if (vague := np.ptp(interval, axis=1) > _VAGUE).any():
+    return np.clip(np.column_stack(limits), 0, 1)
+
+
+def _estimate(
+    classes: tuple[Label, ...], priors: Array, interval: Array, doubt: Message | None = None
+) -> PriorEstimate:
+    notices = [doubt] if doubt else []
+    if not doubt and (vague := np.ptp(interval, axis=1) > _VAGUE).any():
         notices.append(
             Message(
                 "Classes {names} cannot be told apart well enough, with this many rows, to "
@@ -210,5 +237,5 @@ def _estimate(
                 names=listed(classes[k] for k in np.flatnonzero(vague)),
             )
         )
-        warn(notices, depth=1)
+    warn(notices, depth=1)
     return PriorEstimate(classes, priors, interval, tuple(notices))

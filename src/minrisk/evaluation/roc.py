@@ -11,10 +11,17 @@ import numpy as np
 from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.evaluation.cuts import rates_at_cuts, weighted_rates
-from minrisk.evaluation.intervals import Interval, z_value
+from minrisk.evaluation.intervals import (
+    Interval,
+    allowed_errors,
+    effective_rows,
+    rows_needed,
+    wilson,
+    z_value,
+)
 from minrisk.inputs.labels import Label, encode, position, prior_array
 from minrisk.inputs.values import number
-from minrisk.messages import InputError, listed
+from minrisk.messages import InputError, Message, listed, warn
 from minrisk.methods.weights import checked_weights
 from minrisk.numerics import Array
 from minrisk.numerics.logs import first_best
@@ -39,6 +46,9 @@ class OperatingPoint:
         under the convex hull, which no costs choose.
     bayes_threshold, bayes_probability : float
         Where those costs would cut if the scores were true log odds, or probabilities.
+    held_out_risk : float or None
+        For a tuned threshold: the mean loss on rows that had no part in choosing it. `risk` is
+        the least of many cuts, and so too low.
     """
 
     positive: Label
@@ -53,6 +63,7 @@ class OperatingPoint:
     cost_ratio_range: Interval | None
     bayes_threshold: float
     bayes_probability: float
+    held_out_risk: float | None = None
 
     @property
     def loss(self) -> Loss:
@@ -71,7 +82,8 @@ class Roc:
     """The rates at every cut: a row is decided positive if its score ≥ the threshold.
 
     The first point, (0, 0), decides no row positive. `score_prior` is the positive's prior
-    that is built into the scores, where that is known.
+    that is built into the scores, where that is known. `independent` is how many
+    independent negatives and positives the rows are worth, if they are weighted or grouped.
     """
 
     positive: Label
@@ -82,6 +94,7 @@ class Roc:
     positives: float
     negatives: float
     score_prior: float | None = None
+    independent: tuple[float, float] | None = None
 
     @cached_property
     def auc(self) -> float:
@@ -91,15 +104,22 @@ class Roc:
 
     @documented("Interval")
     def auc_interval(self, level: float = 0.95) -> Interval:
-        """DeLong's interval for the AUC."""
-        if min(self.positives, self.negatives) < 2:
-            return 0.0, 1.0
-        beaten = 1 - (self.fpr[1:] + self.fpr[:-1]) / 2
+        """Wilson's interval for the AUC, at DeLong's variance. It keeps a width at an AUC of 1."""
+        sizes = np.array([self.negatives, self.positives])
         beating = (self.tpr[1:] + self.tpr[:-1]) / 2
-        variance = np.diff(self.tpr) @ np.square(beaten - self.auc) / (self.positives - 1)
-        variance += np.diff(self.fpr) @ np.square(beating - self.auc) / (self.negatives - 1)
-        half = z_value(level) * math.sqrt(variance)
-        return max(0.0, self.auc - half), min(1.0, self.auc + half)
+        beaten = 1 - (self.fpr[1:] + self.fpr[:-1]) / 2
+        spreads = np.array(
+            [
+                np.diff(self.fpr) @ np.square(beating - self.auc),
+                np.diff(self.tpr) @ np.square(beaten - self.auc),
+            ]
+        )
+        # Each class's variance, as a share of the most that it can be. Few rows out of order
+        # say little about it, so one more row is counted at that most.
+        shares = (sizes * spreads + 1) / (sizes * self.auc * (1 - self.auc) + 1)
+        rows = max(1 / (shares / sizes).sum(), sizes.min())
+        low, high = np.clip(wilson(np.array(self.auc * rows), rows, z_value(level)), 0, 1)
+        return float(min(low, self.auc)), float(max(high, self.auc))
 
     @cached_property
     def hull(self) -> Array:
@@ -142,27 +162,65 @@ class Roc:
         index = hull[first_best(-risks[:, None], relative=True)[0]]
         return self.point(int(index), share, (miss, false_alarm))
 
-    @documented("OperatingPoint")
     def capped(
         self,
         *,
         false_alarm_rate: float | None = None,
         miss_rate: float | None = None,
         prior: Prior = None,
+        level: float = 0.95,
     ) -> OperatingPoint:
-        """The best cut whose false-alarm rate, or whose miss rate, is at most the one given."""
+        """The best cut whose false-alarm rate, or whose miss rate, stays under a cap on new rows.
+
+        With too few rows to promise that, it makes no such error on these, and warns.
+
+        Parameters
+        ----------
+        false_alarm_rate, miss_rate : float
+            One of them: the most that is allowed, from 0 to 1.
+        prior : float, optional
+        level : float
+            The confidence that the cap holds. With 0, it holds for these rows only.
+
+        Returns
+        -------
+        OperatingPoint
+        """
         if (false_alarm_rate is None) == (miss_rate is None):
             raise InputError(
                 "There is no cap, or there are two.",
                 "Give one cap: `false_alarm_rate` or `miss_rate`.",
             )
         if miss_rate is None:
-            cap = number(false_alarm_rate, "false_alarm_rate", 0, 1) + 1e-14
+            cap = self._safe(number(false_alarm_rate, "false_alarm_rate", 0, 1), 0, level) + 1e-14
             index = self.tpr.searchsorted(self.tpr[self.fpr.searchsorted(cap, "right") - 1])
         else:
-            floor = 1 - number(miss_rate, "miss_rate", 0, 1) - 1e-14
+            floor = 1 - self._safe(number(miss_rate, "miss_rate", 0, 1), 1, level) - 1e-14
             index = self.fpr.searchsorted(self.fpr[self.tpr.searchsorted(floor)], "right") - 1
         return self.point(int(index), prior)
+
+    def _safe(self, cap: float, side: int, level: float) -> float:
+        """The rate on the negatives (`side` 0) or positives that keeps the true one under `cap`."""
+        if level == 0 or cap == 1:
+            return cap
+        level = number(level, "level", 0, 1, ends=False)
+        rows = int((self.independent or (self.negatives, self.positives))[side] + 1e-6)
+        if (errors := allowed_errors(rows, cap, level)) >= 0:
+            return errors / rows
+        short = Message(
+            "A cap of {cap:g} needs {needed:,} independent rows of {label} to hold on new rows with"
+            " {level:.0%} confidence, and there are {rows:,}. The threshold makes no such error on"
+            " these rows, which promises only a rate under {reached:.3g}.",
+            "Add rows of that class, or raise the cap.",
+            cap=cap,
+            needed=rows_needed(cap, level) if cap else math.inf,
+            label=listed([(self.negative, self.positive)[side]]),
+            level=level,
+            rows=rows,
+            reached=1 - (1 - level) ** (1 / max(rows, 1)),
+        )
+        warn([short], depth=1)
+        return 0.0
 
     def at(self, threshold: float, *, prior: Prior = None) -> OperatingPoint:
         """The point that deciding positive at scores ≥ `threshold` gives.
@@ -336,4 +394,9 @@ def roc(
         if weights is None
         else weighted_rates(values, marked, weights)
     )
-    return Roc(labels.classes[k], negative, *curve, sizes[1], sizes[0], score_prior)
+    independent = (
+        None
+        if weights is None
+        else (effective_rows(weights[~marked]), effective_rows(weights[marked]))
+    )
+    return Roc(labels.classes[k], negative, *curve, sizes[1], sizes[0], score_prior, independent)
