@@ -16,6 +16,7 @@ CHANGE = """(input, value) => new Promise(done => {
     watcher.observe(document.querySelector('[data-frame]'), {attributeFilter: ['data-frame']});
     input.value = value;
     input.dispatchEvent(new Event('input'));
+    input.dispatchEvent(new Event('change'));
 })"""
 
 

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "chrome"))), None)
+TIMEOUT = 90_000
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -19,10 +20,12 @@ QUIET = [
 
 
 @contextmanager
-def served(folder):
+def served(folder, *files):
     """The address of a running `minrisk explore`."""
     command = [sys.executable, "-m", "minrisk", "explore", "--port=0", "--no-browser", "--lang=en"]
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [*command, *files], cwd=folder, stderr=subprocess.PIPE, text=True
+    ) as server:
         try:
             yield next(m[0] for line in server.stderr if (m := re.search(r"http\S+/", line)))
         finally:
@@ -37,8 +40,8 @@ def browser():
 
 def opened(chromium, address):
     """A page that is connected to its server."""
-    page = chromium.new_page(viewport={"width": 1500, "height": 950})
-    page.set_default_timeout(90_000)
+    page = chromium.new_page(viewport={"width": 1024, "height": 768})
+    page.set_default_timeout(TIMEOUT)
     page.goto(address)
     page.wait_for_function("window.did_handshake")
     return page

@@ -19,8 +19,8 @@ from commands import run
 
 import minrisk as mr
 from minrisk.estimators import BayesClassifier, FisherDiscriminant, loss_scorer
-from minrisk.explore.session import Session
-from minrisk.explore.sources import Choices
+from minrisk.explore.given import Given
+from minrisk.explore.state import State
 
 GAUSSIAN = ["qda", "lda", "naive", "fisher"]
 K_FOLD = ["t", "predictive", "mixture"]
@@ -258,19 +258,20 @@ def study(p):
 
 
 def page(p):
-    session, files = Session(), {"train.csv": Path("train.csv").read_bytes()}
-    Choices(files, density=p.density).load(session)
-    settings, costs = session.settings, p.costs or problems.zero_one(p.classes)
-    settings.priors = p.priors and [p.priors[c] for c in session.names]
-    settings.costs = [[costs[action][c] for c in session.names] for action in session.names]
+    state = State.of(Given.of_data({"train.csv": Path("train.csv").read_bytes()}, p.density))
+    costs = p.costs or problems.zero_one(p.classes)
+    state = state.with_stakes(
+        priors=p.priors and tuple(p.priors[c] for c in state.names),
+        costs=tuple(tuple(costs[action][c] for c in state.names) for action in state.names),
+    )
     if "reject" in costs:
-        settings.rejecting, settings.reject_cost = True, costs["reject"]["good"]
-    Path("model.json").write_bytes(session.model_file())
+        state = state.with_stakes(rejecting=True, reject_cost=costs["reject"]["good"])
+    state.model.save("model.json")
     model = mr.load("model.json")
     return {
         "posterior": model.posterior(p.test[0]),
         "decisions": model.decide(p.test[0]),
-        **named("held-out", measures(session.frame().outcome)),
+        **named("held-out", measures(state.frame.outcome)),
     }
 
 

@@ -8,9 +8,11 @@ import numpy as np
 
 from minrisk.decision.policy import Policy
 from minrisk.decision.regions import Region
+from minrisk.evaluation.calibration import Calibration
+from minrisk.evaluation.evaluate import Evaluation
 from minrisk.explore.geometry import Line, Plane, Projection
 from minrisk.explore.live import Curve, Frame
-from minrisk.inputs.labels import texts
+from minrisk.inputs.labels import label_text, texts
 from minrisk.language import tr
 from minrisk.numerics import Array
 from minrisk.plots.style import COLOURS, INK
@@ -21,6 +23,7 @@ _SYMBOLS = ("circle", "triangle", "rect", "diamond", "pin", "arrow")
 _DASHES = ("solid", [8, 4], [8, 3, 2, 3], [2, 3])
 _GREY, _ACCENT = "#666666", "#D55E00"
 _TEXT = {"fontSize": 14, "color": INK}
+_LABEL_ROWS, _LABEL_WIDTH = 2, 0.14
 
 
 def _colour(k: int, classes: int) -> str:
@@ -39,7 +42,7 @@ def _chart(
     )
     legend = {"type": "scroll", "top": 0, "textStyle": _TEXT, "selectedMode": False}
     legend |= {"itemWidth": 26, "itemHeight": 12}
-    layout = {"legend": legend, "grid": {"left": 68, "right": 18, "top": 52, "bottom": 48}}
+    layout = {"legend": legend, "grid": {"left": 68, "right": 18, "top": 58, "bottom": 48}}
     quiet = [{"silent": True, "emphasis": {"disabled": True}} | each for each in series]
     return {"animation": False, "xAxis": x, "yAxis": y, "series": quiet, **layout}
 
@@ -70,9 +73,16 @@ def _regions(regions: list[Region], limits: Sequence[float], policy: Policy) -> 
     for r in seen:
         tint = {"color": _colour(actions.index(r.action), len(policy.classes)), "opacity": 0.13}
         areas.append([{"xAxis": max(r.low, low), "itemStyle": tint}, {"xAxis": min(r.high, high)}])
-    cuts = [{"xAxis": r.low, "label": {"formatter": f"{r.low:.4g}"}} for r in seen[1:]]
+    cuts, taken = [], [-np.inf] * _LABEL_ROWS
+    for r in seen[1:]:
+        # A label takes the lowest row that has room. The rule's table lists all boundaries.
+        free = [row for row, x in enumerate(taken) if r.low - x > _LABEL_WIDTH * (high - low)]
+        label = {"show": bool(free), "formatter": f"{r.low:.4g}", **_TEXT}
+        for row in free[:1]:
+            taken[row], label["distance"] = r.low, 2 + 15 * row
+        cuts.append({"xAxis": r.low, "label": label})
     look = {"symbol": "none", "precision": 12, "lineStyle": {"color": INK, "type": "solid"}}
-    lines = {"data": cuts, "label": {"show": len(cuts) <= 6, **_TEXT}, **look}
+    lines = {"data": cuts, **look}
     return _line(None, [], INK) | {"markArea": {"data": areas}, "markLine": lines}
 
 
@@ -92,8 +102,14 @@ def figures(frame: Frame) -> Iterator[tuple[str, str, ChartSpec]]:
         yield "plane", tr("Decision regions") if plane.whole else alone, _plane(frame, plane)
     if frame.projection:
         yield "projection", tr("Fisher's projection"), _projection(frame.projection, policy)
-    if frame.curve and frame.point is not None:
+    if frame.curve:
         yield "roc", tr("ROC curve"), _roc(frame.curve, frame.point)
+    if isinstance(frame.outcome, Evaluation) and frame.outcome.calibration:
+        yield (
+            "reliability",
+            tr("Reliability on held-out rows"),
+            _reliability(frame.outcome.calibration),
+        )
 
 
 def _curves(
@@ -101,7 +117,7 @@ def _curves(
 ) -> ChartSpec:
     """Curves over one feature, with the samples along the axis."""
     policy, rows, K = frame.policy, frame.rows, len(frame.policy.classes)
-    series = [_regions(frame.regions or line.regions(policy), line.limits, policy)]
+    series = [_regions(frame.regions or [], line.limits, policy)]
     # Five digits of the peak are more than a screen shows, and far less to send.
     values = values.round(5 - int(np.log10(values.max() or 1)))
     for k, name in enumerate(texts(names)):
@@ -125,6 +141,19 @@ def _roc(curve: Curve, point: Array) -> ChartSpec:
     return _chart([tr("False-alarm rate"), tr("Detection rate")], [(0, 1), (0, 1)], series)
 
 
+def _reliability(found: Calibration) -> ChartSpec:
+    """Each bin's mean posterior against the share that came true, with its interval."""
+    name = tr("all classes") if found.positive is None else label_text(found.positive)
+    bins = zip(found.predicted.tolist(), found.intervals.tolist(), strict=True)
+    bars = [point for x, (low, high) in bins for point in ([x, low], [x, high], [None, None])]
+    series = [
+        _line(None, [[0, 0], [1, 1]], _GREY, "dotted", 1),
+        _dots(name, np.column_stack([found.predicted, found.observed]), COLOURS[0], 0),
+        _line(tr("95% interval"), bars, COLOURS[0], width=1),
+    ]
+    return _chart([tr("Stated posterior"), tr("Share that came true")], [(0, 1), (0, 1)], series)
+
+
 def _plane(frame: Frame, plane: Plane) -> ChartSpec:
     """Two features: Bayes' regions, both boundaries, and the samples by true class."""
     policy, K, series = frame.policy, len(frame.policy.classes), []
@@ -138,8 +167,11 @@ def _plane(frame: Frame, plane: Plane) -> ChartSpec:
         series.append({"type": "custom", ":renderItem": render, "data": [corner], "z": 1})
     for k, name in enumerate(texts(policy.classes)):
         series.append(_dots(name, plane.points[plane.truth == k], _colour(k, K), k, 8))
-    series.append(_rings(plane.points[frame.rows.flipped]))
+    series.append(_dots(None, plane.points[plane.truth < 0], INK, 0, 8))
+    series.append(_rings(plane.points[plane.scores.flips(policy).rows]))
     for name, scores, dash in (tr("Bayes"), plane.bayes, "solid"), ("Fisher", plane.fisher, [8, 4]):
+        if scores is None:
+            continue
         around = plane.outlines(scores, policy, filled=False)[:-1]
         joined = [point for lines in around for line in lines for point in (*line, [None, None])]
         series.append(_line(f"{name} ", joined, INK, dash, 2))

@@ -1,6 +1,8 @@
 """Grids of scores for a live view: along a line, over a plane, and along Fisher's direction."""
 
-from typing import Any
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Self
 
 import numpy as np
 
@@ -18,6 +20,12 @@ from minrisk.study.summaries import named_regions
 
 _PLANE_POINTS = 80
 _BINS = 30
+_MOST_SHOWN = 400
+
+
+def shown_of(n: int) -> Array:
+    """Which of `n` rows are drawn."""
+    return np.sort(np.random.default_rng(1).permutation(n)[:_MOST_SHOWN])
 
 
 def _span(values: Array, margin: float) -> tuple[float, float]:
@@ -37,7 +45,7 @@ class Line:
         draws = np.linspace(0.01, 0.99, 60)[:, None]
         densities = model.source.densities
         bulk = [each.from_uniform(draws.repeat(each.draws, axis=1))[:, 0] for each in densities]
-        bulk = bulk or [np.nanquantile(X, draws[:, 0])]
+        bulk = bulk or [np.nanquantile(X if len(X) else model.source.landmarks(), draws[:, 0])]
         self.bulk = model.log_likelihood(np.concatenate(bulk)).T
         self.limits = _span(np.concatenate([*bulk, X[:, 0]]), 0.05)
         # Points from each class's own bulk keep a narrow density from falling between the rest.
@@ -53,21 +61,51 @@ class Line:
         return named_regions(map(Region, edges, edges[1:], policy.names[chosen[[*ends, -1]]]))
 
 
+@dataclass(frozen=True)
 class Plane:
-    """The first two numeric features: the model's density and Fisher's rule, on those alone."""
+    """Two numeric features. `whole` says that the model has no others.
 
-    def __init__(self, sample: Sample, model: BayesModel, shown: Array) -> None:
-        self.whole, pair = sample.schema.size == 2, sample.select(sample.schema.numeric[:2])
-        X = pair.X.array()
-        self.names, self.points, self.truth = pair.schema.features, X[shown], sample.y.codes[shown]
-        self.limits = [_span(column, 0.05) for column in X.T]
-        self.axes = [np.linspace(*ends, _PLANE_POINTS) for ends in self.limits]
-        grid = np.stack(np.meshgrid(*self.axes), axis=-1).reshape(-1, 2)
-        if not self.whole and (training := model.training):
-            method = method_named(training.density, **training.options)
-            model = Learner(method).fit(pair, sketch=False)
-        self.bayes = model.scores(grid)
-        self.fisher = Learner(FisherMethod()).fit(pair, sketch=False).scores(grid)
+    `bayes` and `fisher` score a grid on the `axes`, and `scores` the `points`, whose `truth` is -1
+    where they have no label.
+    """
+
+    names: tuple[str, ...]
+    limits: list[tuple[float, float]]
+    axes: list[Array]
+    whole: bool
+    points: Array
+    truth: Array
+    scores: Scores
+    bayes: Scores
+    fisher: Scores | None
+
+    @classmethod
+    def of(cls, model: BayesModel, sample: Sample | None, rows: Array) -> Self | None:
+        """The model on the first two features that vary, fitted again if it has more."""
+        whole, fisher = model.schema.size == len(model.schema.numeric) == 2, None
+        if sample:
+            X, numeric = sample.X.array(), sample.schema.numeric
+            varying = (j for j in numeric if np.fmin.reduce(X[:, j]) < np.fmax.reduce(X[:, j]))
+            if len(columns := list(islice(varying, 2))) < 2:
+                return None
+            pair, shown = sample.select(columns), shown_of(len(X))
+            X, rows, truth = X[:, columns], X[shown][:, columns], sample.y.codes[shown]
+            if not whole and (training := model.training):
+                method = method_named(training.density, **training.options)
+                model = Learner(method).fit(pair, sketch=False)
+            fisher = Learner(FisherMethod()).fit(pair, sketch=False)
+        elif whole and model.source.densities:
+            X, truth = (
+                np.vstack([model.with_priors("equal").sample(500)[0], rows]),
+                np.full(len(rows), -1),
+            )
+        else:
+            return None
+        limits = [_span(column, 0.05) for column in X.T]
+        axes = [np.linspace(*ends, _PLANE_POINTS) for ends in limits]
+        grid = np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 2)
+        scored = model.scores(rows), model.scores(grid), fisher.scores(grid) if fisher else None
+        return cls(model.features, limits, axes, whole, rows, truth, *scored)
 
     def outlines(self, scores: Scores, policy: Policy, *, filled: bool) -> list[list[Any]]:
         """For each action, the polygons that it fills or the lines around them."""

@@ -1,7 +1,9 @@
 """A problem scored once, so that each new pair of priors and loss is quick to show."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,30 +12,41 @@ from minrisk.decision.policy import Policy, TunedCut
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
-from minrisk.explore.geometry import Line, Plane, Projection
-from minrisk.inputs.labels import Priors
+from minrisk.explore.geometry import Line, Plane, Projection, shown_of
+from minrisk.inputs.labels import Label, Priors, texts
+from minrisk.inputs.matrix import Encoded
+from minrisk.io.tables.queries import QueryFiles
+from minrisk.io.tables.roles import serial_columns
 from minrisk.messages import InputError
 from minrisk.methods.registry import METHODS
 from minrisk.numerics import Array
 from minrisk.study.problem import Problem
+from minrisk.study.rows import counted
 from minrisk.study.run import held_out_rows
-from minrisk.study.summaries import RuleSummary
+from minrisk.study.summaries import named_regions
 
-MOST_SHOWN = 400
 # Exact intervals sum over every row that such a density keeps.
 _MOST_KEPT_ROWS = 300
+# Nobody states costs that are further apart than this.
+_USEFUL_LOG_RATIO = math.log(1e4)
+_CORNER_GAP = 0.025
 
 
 @dataclass(frozen=True)
 class ShownRows:
-    """The rows that are drawn, with decisions as indices. `flips` of all `total` rows flip."""
+    """The rows that are drawn, with decisions as indices, and their `ids` by column.
+
+    `numbers` are their places in the decisions file. `counts` and `flips` are of all `total` rows.
+    """
 
     numbers: Array
+    ids: dict[str, list[Any]]
     X: Array
     posterior: Array
     minimum_error: Array
     decision: Array
     flipped: Array
+    counts: dict[str, int]
     flips: int
     total: int
 
@@ -48,91 +61,136 @@ class Curve:
 
 @dataclass(frozen=True)
 class Frame:
-    """All that the page draws. `point` is the rule's place on the ROC `curve`."""
+    """All that the page draws. A model with neither densities nor labels has no `outcome`."""
 
     policy: Policy
     rule: list[str]
     regions: list[Region] | None
-    outcome: Evaluation | BayesRisk
+    outcome: Evaluation | BayesRisk | None
     rows: ShownRows
+    positive: int | None
     curve: Curve | None
-    point: Array | None
     line: Line | None
     plane: Plane | None
     projection: Projection | None
+
+    def rates(self, action: Label) -> Array:
+        """P(action | class). An outcome has its own order of actions."""
+        outcome = self.outcome
+        assert outcome
+        rates = outcome.rates if isinstance(outcome, Evaluation) else outcome.confusion
+        return rates[:, outcome.actions.index(action)]
+
+    def rate(self, action: Label) -> float:
+        """How often an action is taken, under the priors."""
+        return float(self.policy.priors @ self.rates(action))
+
+    @property
+    def point(self) -> Array:
+        """The rule's place on the ROC `curve`."""
+        k = self.positive
+        assert k is not None
+        return self.rates(self.policy.actions[self.policy.suited[k]])[[1 - k, k]]
+
+
+def _rows_to_decide(problem: Problem, queries: QueryFiles | None) -> tuple[Array, dict[str, Array]]:
+    """The rows of the decisions file, labelled or not, and the column that identifies them."""
+    with suppress(InputError):  # A row that training left out may hold anything.
+        if batches := list(queries or ()):
+            assert queries
+            first, X = batches[0].table, np.concatenate([batch.X.array() for batch in batches])
+            spare = [name for name in first.columns if name not in queries.roles.features]
+            ids = {
+                name: np.concatenate([batch.table[name].to_numpy() for batch in batches])
+                for name in serial_columns(first, spare)[:1]
+                if all(name in batch.table.columns for batch in batches)
+            }
+            return X, ids
+    rows = problem.sample.X if problem.sample and problem.rows is None else problem.rows
+    return (np.empty((0, problem.model.schema.size)) if rows is None else rows.array()), {}
 
 
 class Live:
     """Holds out and scores in the constructor; `frame` only weighs what is already there."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, queries: QueryFiles | None) -> None:
         model, sample = problem.model, problem.sample
         self.problem, self.held = problem, held_out_rows(problem)
-        rows = sample.X if sample else problem.rows
-        assert rows is not None
-        self.scores = model.scores(rows)
-        self.shown = np.sort(np.random.default_rng(1).permutation(len(rows))[:MOST_SHOWN])
-        self.X = rows.array()[self.shown]
-        keeps_rows = model.training and METHODS[model.training.density].keeps_rows
-        self.has_regions = model.schema.on_a_line and not (
-            keeps_rows and len(rows) > _MOST_KEPT_ROWS
+        X, ids = _rows_to_decide(problem, queries)
+        self.scores, self.shown = model.scores(Encoded(X, model.schema)), shown_of(len(X))
+        self.X, self.ids = X[self.shown], {k: v[self.shown].tolist() for k, v in ids.items()}
+        training, on_a_line = model.training, model.schema.on_a_line and model.source.measured
+        slow = training and METHODS[training.density].keeps_rows
+        self.has_regions = on_a_line and not (
+            training and slow and training.counts.sum() > _MOST_KEPT_ROWS
         )
-        self.views: tuple[Line | None, Plane | None, Projection | None]
-        self.views = (Line(model, self.X) if model.schema.on_a_line else None, None, None)
-        if sample and len(sample.schema.numeric) > 1:
-            plane = None
-            with suppress(InputError):  # One score for each class makes no model of a pair.
-                plane = Plane(sample, model, self.shown)
-            self.views = None, plane, Projection(sample.numeric())
+        self.line = Line(model, self.X) if on_a_line else None
+        self.plane = self.projection = None
+        # A figure that these columns do not allow must not cost the visitor the model.
+        with suppress(InputError):
+            self.plane = Plane.of(model, sample, self.X)
+        with suppress(InputError):
+            if sample and len(sample.schema.numeric) > 1:
+                self.projection = Projection(sample.numeric())
         self._curves: dict[int, Curve] = {}
 
     def frame(self, priors: Priors, loss: Loss, positive: int | None) -> Frame:
         """What to draw. With no `priors`, each fold estimates its own."""
         model = self.problem.model.with_priors(priors)
-        policy, held = model.policy(loss), self.held
-        rule = RuleSummary.of(model, loss, exact=False) if self.has_regions else None
-        outcome: Evaluation | BayesRisk
+        policy, held, line = model.policy(loss), self.held, self.line
+        outcome: Evaluation | BayesRisk | None = None
         if held:
             held = held if priors == self.problem.learners[0].priors else held.with_priors(priors)
             named = None if positive is None else model.classes[positive]
             outcome = held.evaluate(loss, priors=priors, positive=named)
-            rates = outcome.rates
-        else:
+        elif model.source.densities:
             outcome = model.bayes_risk(loss)
-            rates = outcome.confusion
-        curve = point = None
-        if positive is not None:
-            # An outcome has its own order of actions.
-            alarm = outcome.actions.index(policy.actions[policy.suited[positive]])
-            curve, point = self.curve(positive), rates[[1 - positive, positive], alarm]
-        lines, regions = (rule.text, rule.regions) if rule else (model.rule(loss).lines(), None)
-        return Frame(policy, lines, regions, outcome, self._rows(policy), curve, point, *self.views)
+        regions = line.regions(policy) if line else None
+        regions = named_regions(model.regions(loss)) if self.has_regions else regions
+        curve = (
+            self.curve(positive) if positive is not None and outcome and (held or line) else None
+        )
+        rule, views = model.rule(loss).lines(), (line, self.plane, self.projection)
+        return Frame(policy, rule, regions, outcome, self._rows(policy), positive, curve, *views)
 
     def _rows(self, policy: Policy) -> ShownRows:
         flips, scores = self.scores.flips(policy), self.scores[self.shown]
         decided = scores.posterior(policy), scores.choose(policy.plain), scores.choose(policy)
         flipped = np.isin(self.shown, flips.rows)
-        return ShownRows(self.shown + 1, self.X, *decided, flipped, len(flips), flips.total)
+        totals = counted(self.scores.choose(policy), texts(policy.actions)), len(flips), flips.total
+        return ShownRows(self.shown + 1, self.ids, self.X, *decided, flipped, *totals)
 
     def curve(self, positive: int) -> Curve:
         """The ROC curve: held out if there are labelled rows, and else exact."""
         if positive not in self._curves:
-            self._curves[positive] = self._curve(positive)
+            path, corners = self._held_curve(positive) if self.held else self._exact_curve(positive)
+            self._curves[positive] = Curve(np.vstack([[0, 0], path, [1, 1]]), _spread(corners))
         return self._curves[positive]
 
-    def _curve(self, k: int) -> Curve:
-        model, line = self.problem.model, self.views[0]
-        if self.held:
-            roc = self.held.with_priors("equal").roc(positive=model.classes[k])
-            points = map(roc.point, roc.hull[1:-1][:: 1 + len(roc.hull) // 60].tolist())
-            corners = [(p.fpr, p.tpr, p.threshold) for p in points]
-            path = np.column_stack([roc.fpr, roc.tpr])[:: 1 + len(roc.fpr) // 500]
-        else:
-            assert line
-            cuts = np.quantile(line.bulk[k] - line.bulk[1 - k], np.linspace(0, 1, 41)[1:-1])
-            corners = []
-            for cut in np.unique(cuts)[::-1].tolist():
-                rates = model.with_cut(TunedCut(model.classes[k], cut)).bayes_risk().confusion
-                corners.append((rates[1 - k, k], rates[k, k], cut))
-            path = np.array(corners)[:, :2]
-        return Curve(np.vstack([[0, 0], path, [1, 1]]), np.reshape(corners, (-1, 3)))
+    def _held_curve(self, k: int) -> tuple[Array, Array]:
+        assert self.held
+        roc = self.held.with_priors("equal").roc(positive=self.problem.model.classes[k])
+        corners = [(p.fpr, p.tpr, p.threshold) for p in map(roc.point, roc.hull[1:-1].tolist())]
+        path = np.column_stack([roc.fpr, roc.tpr])[:: 1 + len(roc.fpr) // 500]
+        return path, np.reshape(corners, (-1, 3))
+
+    def _exact_curve(self, k: int) -> tuple[Array, Array]:
+        model, line, corners = self.problem.model, self.line, []
+        assert line
+        bulk = np.quantile(line.bulk[k] - line.bulk[1 - k], np.linspace(0, 1, 41)[1:-1])
+        even = np.linspace(-_USEFUL_LOG_RATIO, _USEFUL_LOG_RATIO, 9)
+        for cut in np.union1d(bulk, even)[::-1].tolist():
+            rates = model.with_cut(TunedCut(model.classes[k], cut)).bayes_risk().confusion
+            corners.append((rates[1 - k, k], rates[k, k], cut))
+        return np.array(corners)[:, :2], np.array(corners)
+
+
+def _spread(corners: Array) -> Array:
+    """The corners that plausible costs choose, if there are any, far enough apart to click."""
+    inner = np.abs(corners[:, :2].sum(axis=1) - 1) < 1 - 1e-9  # Else the decision is fixed.
+    useful = inner & (np.abs(corners[:, 2]) <= _USEFUL_LOG_RATIO)
+    kept: list[Array] = []
+    for corner in corners[useful] if useful.any() else corners:
+        if not kept or (corner - kept[-1])[:2].sum() >= _CORNER_GAP:
+            kept.append(corner)
+    return np.reshape(kept, (-1, 3))

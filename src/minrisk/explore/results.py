@@ -1,96 +1,156 @@
 """The right-hand side of the page: all that follows from the settings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 from nicegui import ui
 
+from minrisk.decision.formula import numeral
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.explore import charts
 from minrisk.explore.live import Frame
-from minrisk.explore.widgets import card
+from minrisk.explore.state import State
+from minrisk.explore.widgets import Alert, Edit, Host, card, remark
 from minrisk.inputs.labels import texts
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, percent
-from minrisk.report.evidence_tables import confusion_table
+from minrisk.report.blocks import Table, percent
+from minrisk.report.evidence_tables import confusion_table, span
+from minrisk.report.tables import names_classes
 
 _MOST_LISTED = 30
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Results:
     """Built for one model; `draw` then updates it in place."""
 
-    def __init__(self, frame: Frame, pick: Callable[[int], Any]) -> None:
+    def __init__(self, page: Host) -> None:
+        self.page, self.count, frame = page, 0, page.state.frame
         self.figures: dict[str, ui.echart] = {}
-        self.count, self.pick = 0, pick
-        with ui.row().classes("w-full gap-3").props("role=status"):
-            self.tiles = [_tile(name) for name in ("risk", "error", "flips")]
-        with ui.element().classes("grid w-full gap-3 grid-cols-1 xl:grid-cols-2"):
+        self.roc_alert: Alert | None = None
+        with ui.row().classes("w-full gap-2 items-stretch sticky top-0 z-10 bg-white") as tiles:
+            self.tiles = {
+                name: _tile(name) for name in ("saving", "risk", "error", "reject", "flips")
+            }
+        tiles.props("role=status")
+        with ui.element().classes("grid w-full gap-2 grid-cols-1 xl:grid-cols-2"):
             for name, title, _ in charts.figures(frame):
+                height = "h-80" if name in ("plane", "roc") else "h-60"
                 with card(title, name):
-                    self.figures[name] = ui.echart({}).classes("w-full h-72").props("role=img")
+                    self.figures[name] = ui.echart({}).classes(f"w-full {height}").props("role=img")
                     self.figures[name].props["aria-label"] = title
-                    if name == "roc":
+                    if name == "roc" and page.state.stakes.actions is None:
                         self._roc_controls()
-            with ui.column().classes("gap-3 min-w-0"):
-                with card(tr("The rule"), "rule"):
-                    self.rule = ui.label().classes("font-mono whitespace-pre-wrap break-words")
-                    self.rule.classes("max-h-72 overflow-auto")
-                if isinstance(frame.outcome, Evaluation):
-                    with card(confusion_table(frame.outcome).caption, "confusion"):
-                        self.confusion = _table()
+                    elif name == "reliability":
+                        self.trust = remark()
+            with card(tr("The rule"), "rule"):
+                self.rule = ui.label().classes("font-mono whitespace-pre-wrap break-words")
+                self.rule.classes("w-full max-h-72 overflow-auto")
+                self.intervals = _table().props("data-name=intervals").classes("max-h-72")
+            if isinstance(frame.outcome, Evaluation):
+                with card(confusion_table(frame.outcome).caption, "confusion"):
+                    self.confusion = _table()
             with card(tr("Samples"), "rows"):
-                note = tr(
-                    "Ringed and marked rows differ from minimum error. At most {n} are listed.",
-                    n=_MOST_LISTED,
+                self.counts = ui.label().props("data-name=counts").classes("break-words w-full")
+                remark(
+                    tr(
+                        "Ringed and marked rows differ from minimum error. At most {n} are listed.",
+                        n=_MOST_LISTED,
+                    )
                 )
-                ui.label(note).classes("text-gray-700")
                 self.rows = _table().classes("max-h-96")
                 marking = "row => row.marked ? 'bg-amber-2 text-weight-bold' : ''"
                 self.rows.props[":table-row-class-fn"] = marking
-        self.draw(frame)
 
     def _roc_controls(self) -> None:
-        self.figures["roc"].on_point_click(lambda event: self.pick(event.data_index))
+        def change(edit: Edit) -> Any:
+            return self.page.change(edit, self.roc_alert) if self.roc_alert else None
+
+        self.figures["roc"].on_point_click(
+            lambda event: change(partial(State.at_corner, corner=event.data_index))
+        )
         with ui.row().classes("w-full justify-center"):
             for title, way in (tr("Fewer false alarms"), -1), (tr("Fewer misses"), 1):
-                ui.button(title, on_click=partial(self._step, way)).props("flat dense no-caps")
-
-    def _step(self, way: int) -> Any:
-        assert self.frame.curve
-        # Along the curve the two rates' sum only rises.
-        [beyond] = (
-            way * (self.frame.curve.corners[:, :2] - self.frame.point).sum(axis=1) > 1e-5
-        ).nonzero()
-        return self.pick(int(beyond[::way][0])) if len(beyond) else None
+                step = partial(change, partial(State.stepped, way=way))
+                ui.button(title, on_click=step).props("flat dense no-caps")
+        self.roc_alert = Alert()
 
     def draw(self, frame: Frame) -> None:
         """Show a new frame."""
-        self.frame, outcome = frame, frame.outcome
         for name, _, options in charts.figures(frame):
             self.figures[name].options.clear()
             self.figures[name].options.update(options)
             self.figures[name].update()
-        if isinstance(outcome, Evaluation):
-            risk = tr("Held-out cost per item"), cell_text(outcome.mean_loss)
-            error = tr("Held-out error rate"), percent(outcome.error)
+        if self.roc_alert:
+            self.roc_alert.show(None)
+        if isinstance(outcome := frame.outcome, Evaluation):
             _fill(self.confusion, confusion_table(outcome))
-        else:
-            risk = tr("Bayes risk"), cell_text(outcome.risk)
-            error = tr("Error rate"), percent(outcome.error)
-        flips = tr("Differ from minimum error"), f"{frame.rows.flips:,} / {frame.rows.total:,}"
-        for (title, value), headline in zip(self.tiles, (risk, error, flips), strict=True):
-            title.text, value.text = headline
+            self.trust.text = _trust(outcome)
+        headlines = {name: lines for name, *lines in self._headlines(frame)}
+        for name, (box, *labels) in self.tiles.items():
+            box.visible = name in headlines
+            for label, text in zip(labels, headlines.get(name, ()), strict=False):
+                label.text = text
         self.rule.text = "\n".join(frame.rule)
+        self.intervals.visible = bool(frame.regions)
+        bounds = [[legible(r.low), legible(r.high), r.action] for r in frame.regions or ()]
+        _fill(self.intervals, Table("", [tr("x above"), tr("x below"), tr("Decision")], bounds))
+        counts = (f"{action} {count:,}" for action, count in frame.rows.counts.items())
+        self.counts.text = tr("Decisions: {counts}", counts=tr(", ").join(counts))
         _fill(self.rows, *_row_table(frame))
         self.count += 1
         self.rule.props(f"data-frame={self.count}")
 
+    def _headlines(self, frame: Frame) -> Iterator[tuple[str, str, str, str]]:
+        """The name, title, value and small print of each tile that applies."""
+        outcome, state = frame.outcome, self.page.state
+        if isinstance(outcome, Evaluation):
+            fixed, ends = outcome.baseline, outcome.baseline.saving_interval
+            title = tr("Saving per item") if fixed.saving > 0 else tr("No saving")
+            doubt = "" if ends[0] > 0 or fixed.saving <= 0 else tr("; it may be chance")
+            yield "saving", title, legible(fixed.saving, 3), f"95%: {span(ends)}{doubt}"
+            rival = tr("always {action}: {cost}", action=fixed.action, cost=legible(fixed.cost, 3))
+            yield "risk", tr("Held-out cost per item"), legible(outcome.mean_loss), rival
+            if names_classes(outcome):
+                yield "error", tr("Held-out error rate"), percent(outcome.error), ""
+        elif outcome:
+            implied = tr("if the fitted densities are true") if state.problem.model.training else ""
+            yield "risk", tr("Bayes risk"), legible(outcome.risk), implied
+            if names_classes(outcome):
+                yield "error", tr("Error rate"), percent(outcome.error), implied
+        if outcome and state.stakes.rejecting:
+            yield "reject", tr("Reject rate"), percent(frame.rate(tr("reject"))), ""
+        if frame.rows.total:
+            flips = f"{frame.rows.flips:,} / {frame.rows.total:,}"
+            yield "flips", tr("Differ from minimum error"), flips, ""
 
-def _tile(name: str) -> tuple[ui.label, ui.label]:
-    with ui.card().props(f"flat bordered data-name={name}").classes("flex-1 gap-0 px-3 py-2"):
-        return ui.label().classes("text-gray-700"), ui.label().classes("text-2xl font-bold")
+
+def legible(value: float, digits: int = 6) -> str:
+    """A number as a textbook prints it, with a power of ten if it needs one."""
+    if "e" not in (text := numeral(value, digits)):
+        return text
+    if 1 <= abs(value) < 1e9:
+        return f"{value:,.0f}"
+    mantissa, power = f"{value:.2e}".split("e")
+    return f"{float(mantissa):g} × 10{str(int(power)).translate(_RAISED)}"
+
+
+def _trust(outcome: Evaluation) -> str:
+    found = outcome.calibration
+    if found is None or (worst := found.worst_bin) is None:
+        return tr("No group of held-out rows shows the posteriors to be far off.")
+    return tr(
+        "The posteriors are far off: where they say {stated}, it came true for {observed}.",
+        stated=percent(found.predicted[worst]),
+        observed=percent(found.observed[worst]),
+    )
+
+
+def _tile(name: str) -> tuple[ui.card, ui.label, ui.label, ui.label]:
+    with ui.card().props(f"flat bordered data-name={name}") as box:
+        box.classes("flex-1 gap-0 px-2 py-1")
+        return box, remark(), ui.label().classes("text-xl font-bold whitespace-nowrap"), remark()
 
 
 def _table() -> ui.table:
@@ -114,10 +174,18 @@ def _row_table(frame: Frame) -> tuple[Table, list[bool]]:
     """The samples, with those that flip first."""
     rows, classes, actions = frame.rows, texts(frame.policy.classes), texts(frame.policy.actions)
     order, x = (~rows.flipped).argsort(kind="stable")[:_MOST_LISTED], ["x"] if frame.line else []
-    header = [tr("Row"), *x, tr("Minimum error"), tr("Its posterior"), tr("Minimum risk")]
+    header = [
+        tr("Row"),
+        *rows.ids,
+        *x,
+        tr("Minimum error"),
+        tr("Its posterior"),
+        tr("Minimum risk"),
+    ]
     body = [
         [
             int(rows.numbers[i]),
+            *(column[i] for column in rows.ids.values()),
             *rows.X[i, : len(x)].tolist(),
             classes[rows.minimum_error[i]],
             f"{rows.posterior[i, rows.minimum_error[i]]:.4f}",

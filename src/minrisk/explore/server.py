@@ -1,23 +1,29 @@
 """Serve the page to this machine's own browser, and to nothing else."""
 
+import secrets
 import socket
 import webbrowser
 from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote
 
 import uvicorn
 from fastapi import FastAPI
 from nicegui import ui
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from minrisk.explore.page import Page
-from minrisk.explore.session import MAX_UPLOAD_BYTES
+from minrisk.explore.given import MAX_UPLOAD_BYTES
+from minrisk.explore.page import Page, Visit
+from minrisk.explore.state import State
 from minrisk.language import Language
 from minrisk.messages import InputError
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8765
+# A visit holds its files in memory. One whose page is open lives on regardless.
+_MOST_VISITS = 12
 
 
 class LocalOnly:
@@ -62,15 +68,33 @@ def _listen(port: int | None) -> socket.socket:
         ) from None
 
 
-def serve(port: int | None, lang: Language, browser: bool, announce: Callable[[str], None]) -> None:
+def _route(app: FastAPI, start: State, first: Language) -> None:
+    """Give each visit a secret address, so that reloading it finds the work again."""
+    visits: dict[str, Visit] = {}
+
+    @app.get("/")
+    def begin() -> RedirectResponse:
+        return RedirectResponse(f"/{first}/{secrets.token_urlsafe(16)}")
+
+    def add(lang: Language, tag: Any) -> None:
+        @ui.page(f"/{lang}/{{token}}", language=tag)
+        def page(token: str) -> None:
+            visits[token] = visits.pop(token, Visit(start))
+            for old in list(visits)[:-_MOST_VISITS]:
+                del visits[old]
+            Page(visits[token], lang, lambda other: f"/{other}/{quote(token)}")
+
+    add("en", "en-US")
+    add("zh", "zh-CN")
+
+
+def serve(
+    start: State, port: int | None, lang: Language, browser: bool, announce: Callable[[str], None]
+) -> None:
     """Run until Ctrl-C. With no `port`, take the usual one or any that is free."""
     listener, app = _listen(port), FastAPI(openapi_url=None)
     port = listener.getsockname()[1]
-
-    @ui.page("/")
-    def page() -> None:
-        Page(lang)
-
+    _route(app, start, lang)
     ui.run_with(app, title="minrisk", show_welcome_message=False, reconnect_timeout=60)
     announce(address := f"http://{HOST}:{port}/")
     if browser:

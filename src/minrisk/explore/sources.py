@@ -1,156 +1,164 @@
-"""Where the classes come from: known densities, or the visitor's own data."""
+"""The panel of the visitor's own data: its files, and the choices of how to read and fit them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from pathlib import PureWindowsPath
-from typing import Any, Protocol
+from typing import Any
 
-from msgspec import convert, structs
 from nicegui import events, ui
 
-from minrisk import language
-from minrisk.explore.session import MAX_UPLOAD_BYTES, Session
-from minrisk.explore.widgets import Alert, Track, card, case_titles, control_titles, page_text
-from minrisk.inputs.values import number
-from minrisk.io.study_file import PartKeys
-from minrisk.io.tables.reader import MemoryFile, read_batches
-from minrisk.io.tables.table import FileOptions
-from minrisk.language import Language, tr
-from minrisk.messages import Message
+from minrisk.explore.given import MAX_UPLOAD_BYTES, Given
+from minrisk.explore.naming import control_titles, controls_in, entry_titles, page_text
+from minrisk.explore.state import State
+from minrisk.explore.widgets import Alert, Edit, Host, card, remark, text_box
+from minrisk.language import tr
+from minrisk.messages import InputError
 from minrisk.methods.registry import DENSITIES
+from minrisk.study.loading import each
+
+_MAIN = ("label", "features", "density")
+_ONE_COLUMN = ("label", "group", "time")
+_COLUMNS = ("features", "ignore", "categorical")
+_WORDS = ("missing", "map")
+# Pasted text goes as a file, so it has a file's limit. The mark says that it is Unicode.
+_SEND = """() => getElement({upload}).$refs.qRef.addFiles(
+    [new File(['\\ufeff', getHtmlElement({box}).value], 'pasted.txt')])"""
 
 
-class Host(Protocol):
-    """What the panels need of the page that holds them."""
+class Sources:
+    """Built once, so that an upload or an open menu outlives a fit; `refresh` follows the state."""
 
-    session: Session
-    lang: Language
-    complaint: Message | None
-    refreshers: list[Callable[[], Any]]
+    def __init__(self, page: Host) -> None:
+        self.page, self.listed = page, list[str]()
+        with card(tr("Your own data"), "data"):
+            self._intake()
+            self.files = ui.row().classes("gap-0").props("data-name=files")
+            self.alert, self.question = Alert(), Alert()
+            self.waiting = remark(tr("The results are still those from before."))
+            self.discard = self._button(tr("Undo this"), lambda state: replace(state, pending=None))
+            self.understood = remark().props("data-name=understood")
+            with ui.column().classes("w-full gap-2") as self.panel:
+                self.choices = [Choice(page, key, self.alert) for key in _MAIN]
+                with ui.expansion(tr("More choices")).classes("w-full").props("dense") as self.more:
+                    self.choices += [
+                        Choice(page, k, self.alert) for k in control_titles() if k not in _MAIN
+                    ]
+            self.back = self._button(tr("Back to the cell lab"), lambda s: s.switched(State.lab()))
 
-    def dial(self, title: str, get: Any, put: Any, track: Any) -> None: ...
+    def _change(self, edit: Edit) -> Any:
+        return self.page.change(edit, self.alert)
 
-    def attempt(self, change: Callable[[], Any]) -> Any: ...
+    def _button(self, title: str, edit: Edit) -> ui.button:
+        return ui.button(title, on_click=partial(self._change, edit)).props("outline no-caps")
 
-    async def reload(self, change: Callable[[], Any]) -> None: ...
+    def _intake(self) -> None:
+        async def uploaded(event: events.MultiUploadEventArguments) -> None:
+            files = {PureWindowsPath(file.name).name: await file.read() for file in event.files}
+            await self._change(lambda state: state.with_dropped(files))
 
+        def too_large(state: State) -> State:
+            raise InputError("Too large: {limit}.", "The command line has no limit.", limit=limit)
 
-MAX_PASTED_CHARACTERS = 250_000
+        def broken(state: State) -> State:
+            raise InputError("The upload was cut off.", "Drop the file again.")
 
-
-def known_panel(page: Host) -> None:
-    """Each class's mean and variance, and the samples to decide."""
-    session = page.session
-
-    def dial(name: str, key: str, title: str, track: Track) -> None:
-        def put(value: float) -> None:
-            if key == "var":
-                number(value, Message("A variance"), 0, ends=False)
-            densities = dict(session.keys.gaussians or {})
-            densities[name] = structs.replace(densities[name], **{key: value})
-            session.load(structs.replace(session.keys, gaussians=densities))
-
-        page.dial(title, lambda: getattr((session.keys.gaussians or {})[name], key), put, track)
-
-    def typed(event: Any) -> Any:
-        text = event.value + "\n"  # Several lines are rows, and never a file's name.
-        return page.attempt(lambda: session.load(structs.replace(session.keys, rows=text)))
-
-    with card(tr("Class densities"), "classes"):
-        for name in session.names:
-            dial(name, "mean", tr("Mean of {label}", label=name), (-5, 5, 0.1))
-            dial(name, "var", tr("Variance of {label}", label=name), (0.05, 10, 0.05))
-        rows = session.keys.rows
-        text = rows if isinstance(rows, str) else " ".join(map(str, rows or ()))
-        box = ui.textarea(tr("Samples to decide"), value=text, on_change=typed).classes("w-full")
-        box.props(f"outlined dense rows=3 debounce=400 maxlength={MAX_PASTED_CHARACTERS}")
-
-
-@dataclass
-class Choices:
-    """What the visitor gave and picked, kept even when it cannot be fitted."""
-
-    files: dict[str, bytes] = field(default_factory=dict)
-    columns: list[str] = field(default_factory=list)
-    pasted: str = ""
-    label: str | None = None
-    features: list[str] = field(default_factory=list)
-    density: str = "auto"
-    case: str | None = None
-    sheet: str | None = None
-
-    def load(self, session: Session) -> None:
-        """Read and fit. The columns are listed first, so that a bad label can be changed."""
-        first = MemoryFile(*next(iter(self.files.items())))
-        self.columns = next(read_batches(first, FileOptions(self.sheet or None))).columns
-        picked = {k: value for k, value in vars(self).items() if value and k in control_titles()}
-        title = ", ".join(PureWindowsPath(name).stem for name in list(self.files)[:3])
-        keys = convert({"title": title, "data": list(self.files), **picked}, PartKeys)
-        session.load(keys, self.files)
-
-
-def _understood(session: Session) -> str:
-    return " ".join(map(page_text, [*session.problem.notes, *session.problem.model.notices]))
-
-
-def data_panel(page: Host, choices: Choices) -> None:
-    """Drop or paste data, see what was understood, and pick the columns and the density."""
-    session = page.session
-
-    async def take(files: dict[str, bytes]) -> None:
-        choices.files, choices.columns, choices.label, choices.features = files, [], None, []
-        choices.sheet = None
-        await page.reload(lambda: choices.load(session))
-
-    async def uploaded(event: events.MultiUploadEventArguments) -> None:
-        await take({PureWindowsPath(file.name).name: await file.read() for file in event.files})
-
-    async def choose(key: str, event: Any) -> None:
-        setattr(choices, key, event.value)
-        await page.reload(lambda: choices.load(session))
-
-    def refuse() -> None:
-        with language.using(page.lang):
-            alert.show(Message("Too large: {limit}. The command line has no limit.", limit=limit))
-
-    limit = tr("{size} MB at most", size=MAX_UPLOAD_BYTES // 2**20)
-    with card(tr("Your own data"), "data"):
-        ui.upload(
+        limit = tr("{size} MB at most", size=MAX_UPLOAD_BYTES // 2**20)
+        upload = ui.upload(
             label=tr("Drop a file here, or one per class ({limit})", limit=limit),
             multiple=True,
             auto_upload=True,
             max_total_size=MAX_UPLOAD_BYTES,
             on_multi_upload=uploaded,
-            on_rejected=refuse,
-        ).props("flat bordered batch").classes("w-full")
-        paste = ui.textarea(tr("Or paste rows or arrays")).bind_value(choices, "pasted")
-        paste.props(f"outlined dense rows=2 maxlength={MAX_PASTED_CHARACTERS}").classes("w-full")
-        with ui.row():
-            use = ui.button(tr("Use pasted text")).props("outline no-caps")
-            use.on_click(lambda: take({"pasted.txt": choices.pasted.encode()}))
-            if session.files:
-                back = ui.button(tr("Back to the cell lab")).props("outline no-caps")
-                back.on_click(lambda: page.reload(session.open_lab))
-        alert = Alert(page.complaint)
-        if not choices.files:
+            on_rejected=partial(self._change, too_large),
+        )
+        upload.props("flat bordered").classes("w-full")
+        upload.on("failed", partial(self._change, broken), [])
+        # It would refuse a file that it still lists.
+        upload.on("finish", js_handler=f"() => getElement({upload.id}).$refs.qRef.reset()")
+        box = text_box(tr("Or paste rows or arrays"))
+        use = ui.button(tr("Use pasted text")).props("outline no-caps")
+        use.on("click", js_handler=_SEND.format(upload=upload.id, box=box.id))
+
+    def refresh(self) -> None:
+        """Show the page's state."""
+        state = self.page.state
+        draft, pending, problem = state.draft, state.pending, state.problem
+        if self.listed != list(draft.data):
+            self.listed = list(draft.data)
+            with self.files.clear():
+                for name in self.listed:
+                    self._file(name)
+        self.question.show(pending.question if pending else None)
+        self.waiting.visible = self.discard.visible = bool(pending)
+        if pending and controls_in(pending.question) - set(_MAIN):
+            self.more.open()
+        notes = [] if pending or state.given.is_lab else [*problem.notes, *problem.model.notices]
+        self.understood.text = " ".join(map(page_text, notes))
+        self.panel.visible, self.back.visible = bool(draft.data), not state.given.is_lab
+        for choice in self.choices:
+            choice.refresh(draft)
+
+    def _file(self, name: str) -> None:
+        with ui.row(wrap=False).classes("items-center gap-0 bg-gray-200 rounded pl-2 m-1"):
+            ui.label(name).classes("break-all")
+            remove = ui.button(icon="close").props("flat dense round size=sm")
+            remove.props["aria-label"] = tr("Remove {name}", name=name)
+            remove.on_click(partial(self._change, lambda state: state.without(name)))
+
+
+class Choice:
+    """The control of one key. A menu of several columns counts when it is closed."""
+
+    def __init__(self, page: Host, key: str, alert: Alert) -> None:
+        self.page, self.key, self.alert, title = page, key, alert, control_titles()[key]
+        self.box: Any
+        self.shown: Any = None
+        self.columns: list[str] = []
+        if key in _WORDS:
+            self.box = ui.input_chips(title, new_value_mode="add-unique")
+        elif key in _COLUMNS:
+            self.box = ui.select([], label=title, multiple=True, clearable=True)
+        elif key in (*_ONE_COLUMN, "density", *entry_titles()):
+            entries = DENSITIES if key == "density" else entry_titles().get(key, [])
+            typed: Any = "add-unique" if key == "label" else None  # As for a block of flags.
+            self.box = ui.select(
+                entries, label=title, clearable=key != "density", new_value_mode=typed
+            )
+        else:
+            self.box = ui.input(title)
+        self.box.props("outlined dense").classes("w-full")
+        if isinstance(self.box, ui.input):
+            self.box.on("change", lambda event: self._choose(event.args.strip()))
+        elif key in _COLUMNS:
+            self.box.on("popup-hide", lambda: self._choose(self.box.value), [])
+            self.box.on("clear", lambda: self._choose(None), [])
+        else:
+            self.box.on_value_change(lambda event: self._choose(event.value))
+
+    async def _choose(self, value: Any) -> None:
+        if (value := None if value in ("", []) else value) == self.shown:
             return
-        label, training = choices.label, session.problem.model.training
-        if session.files is choices.files and training:
-            label = label or training.label
-            understood = ui.label().props("data-name=understood").classes("break-words w-full")
-            page.refreshers.append(lambda: understood.set_text(_understood(session)))
-            page.refreshers[-1]()
+        self.shown = value
+        if self.key == "map" and value:
+            value = {old.strip(): new.strip() for old, _, new in (w.partition("=") for w in value)}
+        await self.page.change(lambda s: s.trying(s.draft.with_choice(self.key, value)), self.alert)
 
-        def menu(key: str, options: Any, value: Any, **how: Any) -> None:
-            changed, title = partial(choose, key), control_titles()[key]
-            box = ui.select(options, label=title, value=value, on_change=changed, **how)
-            box.props("outlined dense").classes("w-full")
-
-        columns = choices.columns
-        menu("label", columns, label if label in columns else None, clearable=True)
-        menu("features", columns, [f for f in choices.features if f in columns], multiple=True)
-        menu("density", DENSITIES, choices.density)
-        menu("case", case_titles(), choices.case, clearable=True)
-        sheet = ui.input(control_titles()["sheet"], value=choices.sheet or "").classes("w-full")
-        sheet.props("outlined dense debounce=1000").on_value_change(partial(choose, "sheet"))
+    def refresh(self, given: Given) -> None:
+        """Follow what is given. A half-made choice stays, unless this key or the columns moved."""
+        value, key = given.choice(self.key), self.key
+        if key == "map" and value:
+            value = [f"{old}={new}" for old, new in value.items()]
+        elif key in (*_COLUMNS, *_WORDS):
+            value = list(map(str, each(value))) or None
+        elif key == "density":
+            value = each(value or "qda")[0]
+        elif key not in entry_titles():
+            value = value and str(value)
+        if (value, given.columns) == (self.shown, self.columns):
+            return
+        self.shown, self.columns = value, given.columns
+        if key in (*_ONE_COLUMN, *_COLUMNS, "density"):
+            offered = DENSITIES if key == "density" else given.columns
+            self.box.options = list(dict.fromkeys([*offered, *each(value)]))
+        self.box.value = list(value or ()) if key in (*_COLUMNS, *_WORDS) else value
+        self.box.update()
