@@ -258,6 +258,14 @@ def test_a_test_is_the_headline_even_when_it_shows_no_saving(tmp_path):
     assert "Workload" not in text
 
 
+def test_a_test_of_one_class_is_not_weighted_by_priors(tmp_path):
+    abnormal, noise = np.arange(40) < 20, np.random.default_rng(0).normal(size=(2, 40, 1))
+    data = write_rows(tmp_path / "d.csv", noise[0] + 20 * abnormal[:, None], abnormal)
+    write_rows(tmp_path / "t.csv", noise[1], np.ones(40, bool))
+    (part,) = solved(f'{data}test = "t.csv"\n{EQUAL}{costs(5, 1)}', "decision", tmp_path).parts
+    assert part.leading_advice.cost == 5
+
+
 def test_a_rule_that_its_own_table_shows_to_be_dearer_is_not_recommended(tmp_path):
     abnormal, noise = np.arange(200) < 100, np.random.default_rng(0).normal(size=(200, 1))
     data = write_rows(tmp_path / "d.csv", noise + 2 * abnormal[:, None], abnormal)

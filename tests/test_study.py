@@ -235,6 +235,7 @@ def test_pasted_rows(rows):
         (DATA + "subsets = [['x11']]", ["subsets", "Did you mean 'x1'"]),
         (DATA + "subsets = [[0]]", ["subsets"]),
         (DATA + "fisher = { threshold = 'midpont' }", ["Did you mean 'midpoint'"]),
+        (DATA + "density = 'logistic'\nminimax = true", ["need class densities"]),
         ("data = []", ["data is empty"]),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",

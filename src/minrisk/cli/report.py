@@ -28,11 +28,7 @@ COMMAND = Command(
     "STUDY.toml | FILE...",
     lambda: [
         o.own(
-            o.output(
-                "FILE",
-                Message("A .docx, .html or .pdf, or a .json for the model; repeatable."),
-                repeats=True,
-            ),
+            o.output("FILE", Message("A .docx, .html or .pdf; repeatable."), repeats=True),
             Flag("kind", "lab|decision", Message("For students (default) or engineers.")),
             Flag("rows", "FILE", Message("Rows to decide.")),
             Flag("test", "FILE", Message("Labelled rows to test on."), repeats=True),
@@ -49,5 +45,6 @@ COMMAND = Command(
         "report study.toml -o report.docx",
         "report data.csv --kind decision --positive bad --miss 20 --false-alarm 1 -o r.html",
     ],
+    Message("-o model.json saves the model that the report describes."),
     takes_lang=True,
 )

@@ -49,7 +49,7 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
     if study.kind == "decision":
         title = tr("Decision report")
         sections = {
-            tr("Recommendation"): chain(each(recommendation), [signature(study.cover.get("date"))]),
+            tr("Recommendation"): chain(each(_first_page), [signature(study.cover.get("date"))]),
             tr("Appendix: data and costs"): each(results.task),
             tr("Appendix: statistics"): each(_statistics, beside),
             tr("Appendix: code"): each(lambda part: [Code(listing(part, advising=True))]),
@@ -78,6 +78,11 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
     with style.matching(part.model.classes for part in parts):
         blocks = [block for name, body in sections.items() for block in (Heading(name), *body)]
     return Document(study.title or title, cover, blocks, language.current())
+
+
+def _first_page(part: Result) -> Iterable[Block]:
+    advice = part.leading_advice
+    return recommendation(part, advice) if advice else [analysis.conclusion(part)]
 
 
 def _statistics(part: Result) -> Iterator[Block]:

@@ -27,7 +27,8 @@ def listing(part: Result, advising: bool = False) -> str:
         part = replace(part, fisher=None, problem=replace(part.problem, fisher=None))
     # The held-out cost of an advised winner includes its choice, which this program does not make.
     held = () if advising and part.comparison else _held_out(part)
-    steps = [*_asked(part), *held, *_test(part)]
+    exact = not (advising and part.evidence)
+    steps = [*_asked(part, exact), *held, *_test(part)]
     return "\n".join(["import minrisk as mr", "", *_given(part.problem), "", *steps])
 
 
@@ -70,7 +71,7 @@ def _model(problem: Problem) -> Iterator[str]:
         yield "model = fisher.model" if problem.only_fisher else fit
 
 
-def _asked(part: Result) -> Iterator[str]:
+def _asked(part: Result, exact: bool) -> Iterator[str]:
     rows = "x" if part.problem.model.source.measured else ""
     loss = "loss" if part.minimum_risk else ""
     if part.rows:
@@ -82,7 +83,7 @@ def _asked(part: Result) -> Iterator[str]:
         yield _print(f"model.decide({both})", tr("minimum risk"))
     if part.rule.regions:
         yield _print(f"model.regions({loss})", tr("decision intervals"))
-    if part.rule.exact and not part.problem.only_fisher:
+    if exact and part.rule.exact and not part.problem.only_fisher:
         yield _print(f"model.bayes_risk({loss}).risk", tr("Bayes risk, if the densities are true"))
     if part.fisher and part.fisher.w:
         yield _print("fisher.w, fisher.criterion, fisher.offset", "w, J, -y0")

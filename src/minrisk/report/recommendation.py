@@ -35,11 +35,8 @@ class _Money:
         return self.each(cost * self.volume)
 
 
-def recommendation(part: Result) -> Iterator[Block]:
+def recommendation(part: Result, advice: Advice) -> Iterator[Block]:
     """What to do, what it saves, what it asks, how that is known, and when it stops holding."""
-    if not (advice := part.leading_advice):
-        yield from together(in_words(part))
-        return
     problem, evidence = part.problem, part.evidence
     money = _Money(problem.volume or _USUAL_VOLUME, problem.currency or "")
     yield from together(_headline(part, advice, money))

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
+import numpy as np
+
 from minrisk.decision.criteria import Minimax, NeymanPearson, minimax, neyman_pearson
 from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
@@ -18,7 +20,7 @@ from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
 from minrisk.evaluation.validation import Candidate, hold_out
 from minrisk.inputs.labels import Label, Priors, label_text
 from minrisk.inputs.sample import Sample
-from minrisk.messages import Message
+from minrisk.messages import InputError, Message
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import METHODS
 from minrisk.numerics import Array
@@ -148,9 +150,16 @@ def solve(problem: Problem, advising: bool = False) -> Result:
             problem = _with_best(problem, selection.candidates[selection.best])
             held = replace(chosen, model=problem.model)
     model, sample, loss, positive = problem.model, problem.sample, problem.loss, problem.positive
+    if (problem.minimax or problem.false_alarm_rate is not None) and not model.source.densities:
+        raise InputError(
+            "The minimax and Neyman-Pearson rules need class densities, and this model has none.",
+            "Choose a density such as 'qda' with no stages, or cap a rate with 'minrisk roc'.",
+        )
     held, priors = held or held_out_rows(problem), problem.priors[0]
     # Advice is for items in the stated shares, whatever the shares in the test file are.
-    test_priors = priors if advising and problem.test and problem.test.y.counts.all() else None
+    test = problem.test
+    complete = test and np.count_nonzero(test.y.counts) == len(model.classes)
+    test_priors = priors if advising and complete else None
     plain = _rule(problem, model, None, held, priors, test_priors)
     overlap = overlap_notes(plain.test.overlap if plain.test else None)
     tell(*overlap)
