@@ -119,10 +119,10 @@ def _prices(part: Result, money: _Money) -> str:
     """The stated costs that the figures rest on, if they are few."""
     costs = [
         prose(
-            "deciding {action} on {label} costs {cost}",
+            "deciding {action} when it is really {label} costs {cost}",
             action=action_text(action),
             label=class_text(label),
-            cost=money.each(cost),
+            cost=f"{numeral(cost)} {money.currency}".strip(),
         ).text
         for action, row in part.rule.loss.decide.items()
         for label, cost in row.items()
