@@ -3,7 +3,7 @@
 import re
 import tomllib
 from functools import reduce
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +18,18 @@ VERSION = 1
 Numbers = float | list[float | list[float]]
 Name = str | int
 ReportKind = Literal["lab", "decision"]
+QuestionName = Literal[
+    "posteriors",
+    "error-decisions",
+    "error-boundaries",
+    "error-rate",
+    "conditional-risks",
+    "risk-decisions",
+    "risk-boundaries",
+    "bayes-risk",
+    "direction",
+    "threshold",
+]
 
 
 class _Keys(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -77,6 +89,7 @@ class PartKeys(_Keys):
     minimax: bool = False
     volume: int | None = None
     currency: str | None = None
+    questions: list[QuestionName] | None = None
 
 
 class CoverKeys(_Keys):
@@ -109,6 +122,7 @@ _CHOICES = {
     "kind": ("lab", "decision"),
     "language": ("en", "zh"),
     "case": ("fold", "keep"),
+    "questions": get_args(QuestionName),
     "threshold": ("bayes", "midpoint", "weighted", "gaussian"),
 }
 _TYPES = {

@@ -169,6 +169,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         minimax=keys.minimax,
         volume=keys.volume,
         currency=keys.currency,
+        questions=keys.questions,
         origins={
             "data": _origin(keys.data, reader),
             "rows": _origin(keys.rows, codes),

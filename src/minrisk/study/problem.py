@@ -9,7 +9,7 @@ from minrisk.decision.model import BayesModel
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
-from minrisk.io.study_file import ReportKind
+from minrisk.io.study_file import QuestionName, ReportKind
 from minrisk.language import Language
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
@@ -44,6 +44,7 @@ class Problem:
     `model` was fitted by the first learner if there is a `sample`, and carries no loss. Given
     likelihoods are its `rows`. `fisher` is there if Fisher's discriminant is wanted. Savings are
     stated for a `volume` of items, in a `currency`. A `narrowed` one keeps only its best subset.
+    Students are marked on the `questions`; None leaves the choice to the checker.
     """
 
     title: str
@@ -61,6 +62,7 @@ class Problem:
     minimax: bool = False
     volume: int | None = None
     currency: str | None = None
+    questions: Sequence[QuestionName] | None = None
     narrowed: bool = False
     notes: Sequence[Message] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)
