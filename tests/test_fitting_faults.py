@@ -161,7 +161,7 @@ class TestNewerScipy:
 class TestRecodedLabels:
     def estimator(self, ill="ill", well="well"):
         loss = mr.Loss.binary(positive=ill, negative=well, miss=9, false_alarm=1)
-        return BayesClassifier(priors={well: 0.8, ill: 0.2}, loss=loss)
+        return BayesClassifier("qda", priors={well: 0.8, ill: 0.2}, loss=loss)
 
     @pytest.mark.parametrize("names", [("ill", "well"), ("z", "a"), (1, 2), (1, -1)])
     def test_cross_val_predict(self, names):

@@ -79,12 +79,16 @@ COMMANDS = [
 FREE_TEXT = {"notices", "remarks"}
 # Release 0.1 left the loss out of a study's minimax rule, so only the keys are kept.
 CORRECTED = "/json/parts/0/criteria/minimax"
-# Its intervals for the AUC, and for the priors by a fitted model, covered too little.
-WIDENED = ("/auc_interval", "priors two.json two-test.csv/json/interval")
+# Its intervals for the AUC, a mean loss and the priors by a fitted model covered too little.
+WIDENED = ("/auc_interval", "/mean_loss_interval", "priors two.json two-test.csv/json/interval")
 
 
 def upgraded(command):
-    """A cap was on the given rows alone, which now has to be asked for."""
+    """With the changelog's upgrade steps for caps and for the default density."""
+    if "--miss" in command and "--density" not in command and command.split()[1].endswith(".csv"):
+        command += {"evaluate": " --density qda", "report": " --density qda,lda,naive"}.get(
+            command.split()[0], ""
+        )
     return shlex.split(command + " --level 0" * (" --max-" in command))
 
 
@@ -215,7 +219,8 @@ def folder(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize("command", COMMANDS)
+# The density "auto" is another model now.
+@pytest.mark.parametrize("command", [c for c in COMMANDS if "--density auto" not in c])
 def test_json_keeps_every_key_and_value(command, folder):
     with chdir(folder):
         output = output_of(command)

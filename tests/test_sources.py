@@ -1,6 +1,8 @@
 """Logistic regression, trees, other models' scores, stages and the blend."""
 
 import builtins
+import subprocess
+import sys
 
 import lightgbm
 import numpy as np
@@ -168,3 +170,8 @@ def test_a_missing_openmp_library_gets_its_cure(monkeypatch):
     monkeypatch.setattr(builtins, "__import__", importing)
     with pytest.raises(mr.InputError, match="brew install libomp"):
         mr.fit(*skewed(0, 100)[:2], loss=LOSS)
+
+
+def test_trees_are_grown_in_silence():
+    program = "import minrisk as mr; mr.fit(*mr.lab.fisher_samples(), 'boosted')"
+    assert subprocess.check_output([sys.executable, "-c", program]) == b""

@@ -37,7 +37,7 @@ def fit_rows(learner: Learner, sample: Sample) -> BayesModel:
     """The model of rows in memory, with what held-out rows say of it."""
     if learner.loss and len(sample) <= MOST_VALIDATED:
         held = _validated(learner, sample)
-        return _recorded(held.model, learner, held) if held else learner.fit(sample)
+        return recorded(held.model, learner, held) if held else learner.fit(sample)
     model = learner.fit(sample)
     if learner.loss:
         return _sample_recorded(model, learner, _thinned(sample, sample.counts, MOST_VALIDATED))
@@ -145,10 +145,10 @@ def _sample_recorded(model: BayesModel, learner: Learner, rows: Sample) -> Bayes
         tell(note)
         learner = replace(learner, priors=_priors(model))
     held = _validated(learner, rows)
-    return _recorded(model, learner, held) if held else model
+    return recorded(model, learner, held) if held else model
 
 
-def _recorded(model: BayesModel, learner: Learner, held: HeldOut) -> BayesModel:
+def recorded(model: BayesModel, learner: Learner, held: HeldOut) -> BayesModel:
     found, policy = held.evaluate(priors=learner.priors), model.policy()
     measures = (found.level, found.mean_loss, found.mean_loss_interval, found.baseline)
     record = Record(found.method, found.rows, *measures, policy.priors, policy.costs)

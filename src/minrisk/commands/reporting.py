@@ -19,7 +19,7 @@ from minrisk.commands.arguments import (
     unnamed,
     wrote,
 )
-from minrisk.commands.records import _recorded
+from minrisk.commands.records import recorded
 from minrisk.decision.loss import Loss
 from minrisk.files import PathLike, seal, write_bytes
 from minrisk.io.study_file import VERSION as STUDY_VERSION
@@ -142,7 +142,7 @@ def _save(part: Result, path: Path) -> None:
     problem = part.problem
     model = problem.model.with_loss(problem.loss)
     if part.held and problem.loss:
-        model = _recorded(model, problem.learners[0], replace(part.held, model=model))
+        model = recorded(model, problem.learners[0], replace(part.held, model=model))
     save_model(model, path)
 
 

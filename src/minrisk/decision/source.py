@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.densities.base import Density, Scorer, lacks, scorer_for
+from minrisk.densities.base import Density, Scorer, scorer_for
 from minrisk.densities.categorical import refuse_uncounted
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.matrix import Schema
@@ -61,7 +61,11 @@ class Source(Storable, ABC):
     def densities_for(self, what: Message) -> tuple[Density, ...]:
         """The class densities, or an error that says `what` needs them."""
         if not self.densities:
-            raise lacks(self, what)
+            raise InputError(
+                "This model has no class densities, so it does not allow {what}.",
+                "Fit a `density` such as 'qda' with no stages, or measure it on held-out rows.",
+                what=what,
+            )
         return self.densities
 
     def landmarks(self) -> Array:

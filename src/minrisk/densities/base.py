@@ -149,7 +149,7 @@ class Density(Storable, ABC):
 
 
 def lacks(owner: object, what: Message) -> InputError:
-    """The error for something that a density or another source cannot give."""
+    """The error for something that a density cannot give."""
     return InputError(
         "{owner!r} does not allow {what}.", "Use another density for this.", owner=owner, what=what
     )

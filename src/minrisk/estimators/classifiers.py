@@ -53,6 +53,24 @@ class BayesClassifier(Adapter):
         for name, value in list(given.arguments.items())[1:]:
             setattr(self, name, value)
 
+    # scikit-learn takes whatever has this attribute for a transformer, so the option is hidden.
+    transform = property(None, lambda self, value: vars(self).update(transform=value))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, and if `deep` those of a classifier that stands for the density.
+
+        Parameters
+        ----------
+        deep : bool
+
+        Returns
+        -------
+        dict
+        """
+        own = {name: vars(self)[name] for name in self._get_param_names()}
+        inner: dict[str, Any] = getattr(own["density"], "get_params", dict)() if deep else {}
+        return own | {f"density__{name}": value for name, value in inner.items()}
+
 
 class FisherDiscriminant(base.ClassNamePrefixFeaturesOutMixin, base.TransformerMixin, Adapter):  # type: ignore[misc]
     """`minrisk.fisher` as a classifier and transformer. `model_` is the `Fisher` record.

@@ -118,19 +118,13 @@ def _check(label: Label, X: Array) -> ClassCheck:
     )
     if (significant and kurtosis < 0.85 * usual) or flattest < min(2.2, 3 - 3 * math.sqrt(24 / n)):
         better = "mixture"
-        advice = Message(
-            "Class {label} is flat or has several modes: try the density 'mixture'.", label=name
-        )
+        advice = Message("Class {label} is flat or has several modes.", label=name)
     elif skewed and (lopsided or not heavy):
         better = "mixture"
-        advice = Message(
-            "Class {label} is skewed: try 'mixture' or 'parzen', or take logarithms.", label=name
-        )
+        advice = Message("Class {label} is skewed.", label=name)
     elif heavy:
         better = "t"
-        advice = Message(
-            "Class {label} has heavy tails or outliers: try the density 't'.", label=name
-        )
+        advice = Message("Class {label} has heavy tails or outliers.", label=name)
     # A row's distance from its own sample follows a beta law, not quite a chi-square.
     expected = (n - 1) * betaincinv(d / 2, (n - d - 1) / 2, (np.arange(n) + 0.5) / n)
     tests = (skewness, skewness_p, kurtosis, kurtosis_p)

@@ -10,7 +10,7 @@ from minrisk.decision.model import BayesModel, bayes_model
 from minrisk.decision.policy import Policy
 from minrisk.decision.tally import Tally
 from minrisk.decision.training import Baseline, Training
-from minrisk.evaluation.calibration import BinnedPosteriors, Calibration
+from minrisk.evaluation.calibration import FEW_EVENTS, BinnedPosteriors, Calibration
 from minrisk.evaluation.intervals import Interval, mean_cost, z_value
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, Priors, encode, prior_array
@@ -112,6 +112,7 @@ class Evaluation:
             if priors is None
             else _Strata(confusion, shares)
         )
+        scarce = policy.loss and confusion[policy.costs.T == policy.costs.max()].sum() < FEW_EVENTS
         each = [
             mean_cost(row[None], wrong[None], np.ones(1), level)
             for row, wrong in zip(confusion, policy.wrong, strict=True)
@@ -130,7 +131,7 @@ class Evaluation:
             shares,
             level,
             *strata.mean(policy.wrong, level),
-            *strata.mean(policy.costs.T, level),
+            *(strata.wide_mean if scarce else strata.mean)(policy.costs.T, level),
             np.array([rate for rate, _ in each]),
             np.array([interval for _, interval in each]),
             totals.sum().item(),

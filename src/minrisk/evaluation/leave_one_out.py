@@ -81,7 +81,7 @@ class LeaveOneOut(HeldOut):
         return auc_within_folds(self.sample, self.learner) if exact is None else exact
 
     @classmethod
-    def of(
+    def of_scores(
         cls,
         model: BayesModel,
         learner: Learner,
@@ -176,7 +176,7 @@ def leave_one_out_sample(
         logs[:, np.isneginf(logs).all(axis=0)] = 0
     else:
         logs, sway = _refit_each(learner, model, sample, (sample[everyone != i] for i in everyone))
-    return LeaveOneOut.of(model, learner, None, None, sample, logs, sway)
+    return LeaveOneOut.of_scores(model, learner, None, None, sample, logs, sway)
 
 
 def has_shortcut(sample: Sample, learner: Learner) -> bool:
@@ -207,7 +207,7 @@ def leave_out_batches(
     closed = method.has_closed_form
     downdater = Downdater(statistics.moments, method.plan(statistics)) if closed else None
     risky, start = list[tuple[Array, Sample]](), 0
-    piece = partial(LeaveOneOut.of, model, learner, statistics)
+    piece = partial(LeaveOneOut.of_scores, model, learner, statistics)
 
     for batch in batches():
         rows, start = start + np.arange(len(batch)), start + len(batch)

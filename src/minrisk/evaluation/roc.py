@@ -66,6 +66,11 @@ class OperatingPoint:
     held_out_risk: float | None = None
 
     @property
+    def expected_risk(self) -> float:
+        """The mean loss to expect of new rows."""
+        return self.risk if self.held_out_risk is None else self.held_out_risk
+
+    @property
     def loss(self) -> Loss:
         """A loss table for which this point is the best; a false alarm costs 1."""
         if self.cost_ratio_range is None:

@@ -126,6 +126,8 @@ def boosted_member(Z: Array, folds: InnerFolds) -> Member:
     losses, sizes = np.empty(len(boosters)), [split.test.sum() for split in folds.splits]
 
     def grow(span: slice) -> None:
+        # Each thread prints to standard output until it has read the settings itself.
+        lightgbm.Dataset(np.zeros((1, 1)), params=_SETTINGS).construct()
         for i in range(len(boosters))[span]:
             for _ in range(_ROUNDS_BETWEEN_LOOKS):
                 boosters[i].update()

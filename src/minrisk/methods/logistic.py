@@ -132,7 +132,8 @@ def best_ridge(
     ridge = Ridge(Z, folds)
     best: tuple[Any, float, Array] = math.inf, penalties[0], ridge.coefficients
     weights = folds.sample.row_weights[folds.tested]
-    for penalty in penalties:
+    # Far above the number of rows, a penalty leaves nothing to compare.
+    for penalty in [p for p in penalties if p <= 3 * weights.sum()] or penalties:
         ridge.solve(penalty, _ROUGH)
         loss = weights @ folds.log_losses(ridge.member().logs)
         # A gain too small to matter is not worth the less stable fit.

@@ -57,6 +57,8 @@ class Transformed(Source, kind="transformed"):
         scores = self.inner.exact(rows)
         if self.inner.silent_outside:
             scores[:, np.isneginf(scores).all(axis=0)] = 0
+        # Filled in, an empty row would pass for a typical one.
+        scores[:, np.isnan(block).all(axis=1)] = 0
         scores[:, unscorable] = -np.inf
         return scores
 
@@ -196,7 +198,7 @@ class Design(Transform, kind="design"):
                 centre = x[0] + w @ (x - x[0]) / w.sum()
                 scale = math.sqrt(w @ np.square(x - centre) / w.sum())
                 terms.append((j, cls.NUMBER, centre, max(scale, least_scale)))
-            if len(X) - len(x) >= INNER_FOLDS:
+            if weights[~seen[:, j]].sum() >= INNER_FOLDS:
                 terms.append((j, cls.GAP, 1 - w.sum() / weights.sum(), 1.0))
         if len(terms) > MAX_FEATURES:
             raise InputError(

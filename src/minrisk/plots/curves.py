@@ -48,8 +48,8 @@ def densities(
     -------
     Axes
     """
-    chart = _Chart(model, x, loss, limits)
     model.source.densities_for(Message("a figure of densities"))
+    chart = _Chart(model, x, loss, limits)
     values = np.exp(chart.logs) * (model.priors if weighted else 1)
     form = "p(x | {0}) P({0})" if weighted else "p(x | {0})"
     names = [form.format(label_text(label)) for label in model.classes]

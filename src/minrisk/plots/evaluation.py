@@ -58,7 +58,7 @@ def roc(curve: Roc, point: OperatingPoint | None = None, *, ax: Axes | None = No
         name = tr("chosen threshold {threshold:.4g}", threshold=point.threshold)
         entries.append(_mark(ax, point.fpr, point.tpr, name))
         share = _probability_cost(point)
-        name = tr("iso-cost, loss {risk:.4g}", risk=point.risk)
+        name = tr("iso-cost, loss {risk:.4g}", risk=point.expected_risk)
         entries.append(_iso_cost(ax, point.fpr, point.tpr, (share, 1 - share), name))
         if curve.score_prior is not None:
             bayes = curve.at(point.bayes_threshold)

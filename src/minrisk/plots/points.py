@@ -86,7 +86,10 @@ def queried(
 
 
 def bulk(model: BayesModel) -> Array:
-    """Rows that span nearly all of every class; none if the model has no densities."""
+    """Rows that span nearly all of every class, or without densities the class means."""
+    if model.training and not model.source.densities:
+        reach = np.ptp(means := model.training.means, axis=0)
+        return np.concatenate([means - reach, means + reach])
     spans = [np.empty((0, model.schema.size))]
     for density in model.source.densities:
         try:

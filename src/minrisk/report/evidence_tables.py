@@ -176,7 +176,7 @@ def roc_table(roc: RocSummary) -> Table:
             [tr("Miss rate"), 1 - point.tpr],
             [tr("Cost of a miss"), point.miss],
             [tr("Cost of a false alarm"), point.false_alarm],
-            [tr("Mean loss"), point.risk],
+            [tr("Mean loss"), point.expected_risk],
             [tr("Best for miss / false alarm in"), span(ratios) if ratios else tr("no range")],
         ]
     caption = tr("ROC analysis, with {positive} as the positive class", positive=roc.positive)

@@ -27,8 +27,10 @@ def model_figures(
     if len(model.features) == 2:
         rows = {"queries": X} if y is None else {"X": X, "y": y}
         return {"regions": plots.regions(model, loss=loss, ax=plots.blank(), **rows)}
-    return {
-        "densities": plots.densities(model, X, limits=limits, ax=plots.blank()),
+    drawn = {}
+    if model.source.densities:
+        drawn["densities"] = plots.densities(model, X, limits=limits, ax=plots.blank())
+    return drawn | {
         "posteriors": plots.posteriors(model, X, limits=limits, ax=plots.blank()),
         "risks": plots.risks(model, X, loss, limits=limits, ax=plots.blank()),
     }

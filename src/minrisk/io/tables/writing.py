@@ -1,6 +1,7 @@
 """Write tables as CSV, xlsx or Parquet, with every cell as it was given."""
 
 from codecs import BOM_UTF8
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
@@ -193,6 +194,8 @@ def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> 
                 for j, (cell, style) in enumerate(zip(row, styles, strict=True)):
                     sheet.write(i, j, cell, *[style] * bool(style))
     except FileCreateError as error:
+        # An unfinished zip file complains if it is dropped later than its buffer.
+        traceback.clear_frames(error.args[0].__traceback__)
         raise error.args[0] from None  # The OSError.
     draft.write_bytes(content.getbuffer())
 
