@@ -21,7 +21,7 @@ QUIET = [
 
 @contextmanager
 def served(folder, *files):
-    """The address of a running `minrisk explore`."""
+    """The address of a running `minrisk explore`, which must print no traceback."""
     command = [sys.executable, "-m", "minrisk", "explore", "--port=0", "--no-browser", "--lang=en"]
     with subprocess.Popen(
         [*command, *files], cwd=folder, stderr=subprocess.PIPE, text=True
@@ -30,6 +30,8 @@ def served(folder, *files):
             yield next(m[0] for line in server.stderr if (m := re.search(r"http\S+/", line)))
         finally:
             server.terminate()
+        printed = server.stderr.read()
+        assert "Traceback" not in printed, printed
 
 
 @contextmanager

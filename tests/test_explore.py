@@ -393,7 +393,7 @@ def test_a_refused_number_stays_marked_until_it_is_mended(page):
     expect(message := alert(page, "A variance cannot be 0")).to_be_in_viewport()
     assert 0 < message.bounding_box()["y"] - box.bounding_box()["y"] < 60
     enter(field(page, "False alarm"), "2")
-    expect(part(page, "risk")).to_contain_text("0.0233224")  # Twice the least error rate.
+    expect(part(page, "risk")).to_contain_text("0.023322")  # Twice the least error rate.
     expect(message).to_be_visible()
     expect(page.locator(".q-field--error input")).to_have_value("0")
     enter(box, "4")
@@ -573,7 +573,12 @@ def test_every_option_of_the_reader_has_a_control():
     assert inspect.signature(selection_of).parameters.keys() <= control_titles().keys()
 
 
-def test_an_upload_that_is_cut_off_can_be_repeated(page):
+def test_an_upload_that_is_cut_off_can_be_repeated(page, address):
+    half = HTTPConnection(urlsplit(address).netloc)
+    headers = {"Content-Type": "multipart/form-data; boundary=b", "Content-Length": "9999"}
+    path = page.evaluate("getElement(document.querySelector('.q-uploader')).url")
+    half.request("POST", path, b"--b\r\n", headers)
+    half.close()
     enter(field(page, "Missing abnormal"), "6")
     page.route("**/upload/*", lambda route: route.abort("connectionreset"), times=1)
     upload(page, "d.csv", ROWS.encode())
@@ -658,3 +663,23 @@ def test_data_and_the_parts_of_a_study_open_from_disk(tmp_path):
     assert (frame.outcome.risk, frame.rows.total) == (pytest.approx(0.02528625326), 24)
     assert run("explore", tmp_path / "s.toml", "--part", "9").refused("--part")
     assert run("explore", tmp_path / "absent.csv").refused("absent.csv")
+
+
+def test_a_held_out_point_is_where_the_rule_lands():
+    state = state_on(*problems.draw(5, good=60, bad=40)).with_prior(0, 0.3)
+    corners = state.frame.curve.corners
+    landed = [state.at_corner(i).frame.point for i in range(len(corners))]
+    assert len(corners) > 3
+    assert np.array(landed) == pytest.approx(corners[:, :2])
+
+
+def test_far_off_posteriors_and_no_saving_are_said_plainly(page):
+    # The rare class is narrow, and the Gaussian model takes the common one's bulk for it.
+    random, y = np.random.default_rng(0), np.repeat(["good", "bad"], [900, 100])
+    x = random.normal(size=1000)
+    x[:30] *= 1000
+    upload(page, "d.csv", "".join(["x,class\n", *map("{},{}\n".format, x, y)]).encode())
+    choose(page, "Density", "qda")
+    expect(part(page, "reliability")).to_contain_text("The posteriors are far off")
+    expect(part(page, "saving")).to_contain_text("No saving")
+    expect(part(page, "risk")).to_contain_text("always good: 0.1")

@@ -9,8 +9,9 @@ from urllib.parse import quote
 
 import uvicorn
 from fastapi import FastAPI
-from nicegui import ui
+from nicegui import core, ui
 from starlette.datastructures import Headers
+from starlette.requests import ClientDisconnect
 from starlette.responses import PlainTextResponse, RedirectResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -95,6 +96,8 @@ def serve(
     listener, app = _listen(port), FastAPI(openapi_url=None)
     port = listener.getsockname()[1]
     _route(app, start, lang)
+    # The page tells of an upload that was cut off, so the terminal need not.
+    core.app.add_exception_handler(ClientDisconnect, lambda *_: PlainTextResponse("", 400))
     ui.run_with(app, title="minrisk", show_welcome_message=False, reconnect_timeout=60)
     announce(address := f"http://{HOST}:{port}/")
     if browser:

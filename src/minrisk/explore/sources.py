@@ -33,8 +33,9 @@ class Sources:
         with card(tr("Your own data"), "data"):
             self._intake()
             self.files = ui.row().classes("gap-0").props("data-name=files")
-            self.alert, self.question = Alert(), Alert()
+            self.alert = Alert()
             self.waiting = remark(tr("The results are still those from before."))
+            self.question = Alert()
             self.discard = self._button(tr("Undo this"), lambda state: replace(state, pending=None))
             self.understood = remark().props("data-name=understood")
             with ui.column().classes("w-full gap-2") as self.panel:
