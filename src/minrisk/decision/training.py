@@ -10,6 +10,7 @@ from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import Label
 from minrisk.messages import Notice, NoticeKind
 from minrisk.numerics import Array
+from minrisk.numerics.deciles import ColumnSummary
 from minrisk.numerics.sketch import RowSketch
 from minrisk.storage import Storable
 
@@ -59,7 +60,7 @@ class Record(Storable, kind="record"):
 
     def describes(self, policy: Policy) -> bool:
         """Whether `policy` decides as the rule that was measured."""
-        same_costs = np.array_equal(self.costs, policy.costs)
+        same_costs = np.array_equal(self.costs, policy.fixed_costs, equal_nan=True)
         return policy.cut is None and same_costs and np.allclose(self.priors, policy.priors, atol=0)
 
 
@@ -69,7 +70,7 @@ class Training(Storable, kind="training"):
 
     `density` is what was fitted, and `asked` the name that it was asked for by, such as "auto",
     which chose from the `trials`. `label` is the class column of its file, and `record` its
-    held-out cost, if that was measured.
+    held-out cost, if that was measured. New rows are compared with its `columns`.
     """
 
     density: str
@@ -82,3 +83,4 @@ class Training(Storable, kind="training"):
     trials: tuple[Trial, ...] = ()
     sketch: RowSketch | None = None
     record: Record | None = None
+    columns: ColumnSummary | None = None

@@ -21,9 +21,10 @@ from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, Notice, listed
 from minrisk.methods.columns import comparable, unmeasured_categories
 from minrisk.methods.covariances import CovariancePlan
-from minrisk.methods.statistics import ClassStatistics, angles_of
+from minrisk.methods.statistics import ClassStatistics, angles_of, summary_of
 from minrisk.methods.weights import weighed
 from minrisk.numerics import Array, frozen
+from minrisk.numerics.deciles import ColumnSummary
 from minrisk.numerics.moments import MomentKind
 from minrisk.numerics.sketch import RowAngles
 
@@ -219,13 +220,16 @@ class Learner:
         if self.priors or self.loss:
             self.policy(sample.classes)  # A typo should not wait for a long fit.
         fit = self.method.fit(weighed(sample), self)
-        return self.model(fit, sample.classes, sample.schema, angles_of(sample) if sketch else None)
+        kept = (angles_of(sample), summary_of(sample)) if sketch else ()
+        return self.model(fit, sample.classes, sample.schema, *kept)
 
     def fit_statistics(self, statistics: ClassStatistics) -> BayesModel:
         """The model of rows that were added up in batches."""
         need_two_classes(statistics.classes)
         fit = self.distributable().fit_statistics(statistics)
-        return self.model(fit, statistics.classes, statistics.schema, statistics.angles)
+        return self.model(
+            fit, statistics.classes, statistics.schema, statistics.angles, statistics.columns
+        )
 
     def policy(self, classes: tuple[Label, ...], counts: Array | None = None) -> Policy:
         """How its model of these classes decides."""
@@ -237,7 +241,12 @@ class Learner:
         )
 
     def model(
-        self, fit: Fit, classes: tuple[Label, ...], schema: Schema, angles: RowAngles | None
+        self,
+        fit: Fit,
+        classes: tuple[Label, ...],
+        schema: Schema,
+        angles: RowAngles | None = None,
+        columns: ColumnSummary | None = None,
     ) -> BayesModel:
         """The model of a finished fit."""
         name, counts = self.method.name, frozen(fit.counts)
@@ -251,6 +260,7 @@ class Learner:
             None,
             fit.trials,
             angles.sketch() if angles else None,
+            columns=columns and columns.rounded(),
         )
         return BayesModel.of(fit.source, schema, self.policy(classes, counts), training)
 

@@ -11,6 +11,7 @@ from minrisk.inputs.matrix import Schema
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.numerics import Array
+from minrisk.numerics.deciles import ColumnSummary, deciles
 from minrisk.numerics.moments import MomentKind, Moments, class_moments
 from minrisk.numerics.sketch import RowAngles
 
@@ -32,6 +33,7 @@ class ClassStatistics:
     gaps: tuple[Sample, ...] = ()
     angles: RowAngles | None = None
     unmeasured: Array | None = None
+    columns: ColumnSummary | None = None
 
     @classmethod
     def of(cls, sample: Sample, kind: MomentKind) -> "ClassStatistics":
@@ -49,22 +51,26 @@ class ClassStatistics:
         return replace(cls.of(complete, "full" if kind == "pooled" else kind), gaps=(gaps,))
 
     def sketched(self, sample: Sample, earlier: "ClassStatistics | None" = None) -> Self:
-        """With what a sketch needs of `sample`, in a form that adds to the `earlier` batches."""
+        """With the sketch and summary of `sample`, in a form that adds to the `earlier` batches."""
         units = earlier.angles.units if earlier and earlier.angles else None
-        return replace(self, angles=angles_of(sample, units))
+        edges = earlier.columns.edges if earlier and earlier.columns else None
+        return replace(self, angles=angles_of(sample, units), columns=summary_of(sample, edges))
 
     def __add__(self, other: "ClassStatistics") -> "ClassStatistics":
         classes = sorted_labels({*self.classes, *other.classes})
         refuse_too_wide(self.schema.size, len(classes), self.moments.kind)
         a, b = self._over(classes), other._over(classes)
         angles = a.angles + b.angles if a.angles and b.angles else None
-        return replace(a, moments=a.moments + b.moments, gaps=a.gaps + b.gaps, angles=angles)
+        columns = a.columns + b.columns if a.columns and b.columns else None
+        moments, gaps = a.moments + b.moments, a.gaps + b.gaps
+        return replace(a, moments=moments, gaps=gaps, angles=angles, columns=columns)
 
     def _over(self, classes: tuple[Label, ...]) -> Self:
         index = {label: k for k, label in enumerate(self.classes)}
         places = np.array([index.get(label, -1) for label in classes])
         angles = self.angles and self.angles.take(places)
-        return replace(self, classes=classes, moments=self.moments.take(places), angles=angles)
+        columns, moments = self.columns and self.columns.take(places), self.moments.take(places)
+        return replace(self, classes=classes, moments=moments, angles=angles, columns=columns)
 
     def renamed(self, names: Sequence[Label]) -> Self:
         """For classes that are codes: the same rows, with class c called `names[c]`."""
@@ -86,6 +92,13 @@ class ClassStatistics:
 def angles_of(sample: Sample, units: Array | None = None) -> RowAngles:
     """What a model's sketch of these rows is made from."""
     return RowAngles.of(sample.X.rows, sample.y.codes, len(sample.classes), units)
+
+
+def summary_of(sample: Sample, edges: Array | None = None) -> ColumnSummary:
+    """The columns of these rows by class, around `edges` or their own deciles."""
+    rows = sample.X.rows
+    edges = deciles(rows, list(sample.schema.categories)) if edges is None else edges
+    return ColumnSummary.of(rows, sample.y.codes, len(sample.classes), sample.weights, edges)
 
 
 def out_of_range(schema: Schema, columns: Array) -> InputError:

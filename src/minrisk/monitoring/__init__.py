@@ -1,0 +1,1 @@
+"""A rule at work: why it decided as it did, and whether its rows have changed."""
