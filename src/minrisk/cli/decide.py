@@ -7,7 +7,7 @@ from minrisk import commands
 from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
 from minrisk.cli.output import show_frames, show_result
-from minrisk.cli.typed import parse_gaussian, parse_rows, parse_shares
+from minrisk.cli.typed import parse_capacity, parse_gaussian, parse_rows, parse_shares
 from minrisk.messages import InputError, Message
 
 
@@ -43,6 +43,13 @@ COMMAND = Command(
             ),
             o.PRIORS,
             Flag("flag_unusual", "", Message("Add a column for rows unlike every class.")),
+            Flag(
+                "capacity",
+                "ACTION=N",
+                Message("The most rows for an action: 200, or 5%."),
+                parse_capacity,
+            ),
+            Flag("explain", "", Message("Add the three strongest reasons for each decision.")),
             o.FIGURES,
             o.JSON,
         ),

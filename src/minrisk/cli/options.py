@@ -1,10 +1,10 @@
 """How a command and its options are declared, and the options that commands share."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from minrisk.cli.typed import parse_number, parse_pairs, parse_priors, parse_setting
+from minrisk.cli.typed import parse_cost, parse_number, parse_pairs, parse_priors, parse_setting
 from minrisk.messages import Message, one_of
 
 
@@ -105,9 +105,10 @@ TWO_COSTS = (
 COSTS: Group = (
     Message("Costs"),
     (
-        *TWO_COSTS,
+        TWO_COSTS[0],
+        *(replace(flag, form="COST|COL", parse=parse_cost) for flag in TWO_COSTS[1:]),
         Flag("loss", "FILE", Message("A loss table with both axes named.")),
-        Flag("reject", "COST", Message("Allow 'reject' at this cost."), parse_number),
+        Flag("reject", "COST", Message("Allow 'reject' at this cost."), parse_cost),
     ),
 )
 READING: Group = (

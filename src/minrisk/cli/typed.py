@@ -18,6 +18,24 @@ def parse_number(text: str, name: str) -> float:
         ) from None
 
 
+def parse_cost(text: str, name: str) -> float | str:
+    """A number, or the name of a column."""
+    try:
+        return parse_number(text, name)
+    except InputError:
+        if not any(map(str.isalpha, text)):
+            raise
+        return text
+
+
+def parse_capacity(text: str, name: str) -> dict[str, float | str]:
+    """Places for each action, as in scrap=200 or scrap=5%."""
+    pairs = parse_pairs(unicodedata.normalize("NFKC", text), name, "scrap=200,review=5%")
+    return {
+        a: size if size.endswith("%") else parse_number(size, name) for a, size in pairs.items()
+    }
+
+
 def parse_setting(text: str, name: str) -> Any:
     """A whole number, a number or a list of numbers; or else the text itself."""
     if not re.match(r"[-+−.\d]", text):

@@ -30,7 +30,8 @@ def grouped(options: Mapping[str, Any]) -> tuple[Costs, ColumnSelection, dict[st
         {key: rest.pop(key) for key in inspect.signature(group).parameters if key in rest}
         for group in (Costs, selection_of)
     )
-    return Costs(**costs), selection_of(**reading), rest
+    stated = Costs(**costs)
+    return stated, stated.reading(selection_of(**reading)), rest
 
 
 def methods_of(fitting: Mapping[str, Any], priced: bool = False) -> list[Method]:

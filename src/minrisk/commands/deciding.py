@@ -1,8 +1,11 @@
 """The command `decide`."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from minrisk.commands.arguments import (
@@ -14,7 +17,9 @@ from minrisk.commands.arguments import (
     under_priors,
     wrote,
 )
+from minrisk.decision.capacity import Allocation, Capacity
 from minrisk.decision.likelihoods import Likelihoods
+from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.training import FAR_OFF
@@ -23,17 +28,26 @@ from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.io.model_file import load
 from minrisk.io.tables.decisions import (
     Decided,
+    Extra,
     UnusualRows,
     decided_batches,
     decision_columns,
     written_rows,
 )
-from minrisk.io.tables.queries import read_queries, typed_rows
+from minrisk.io.tables.queries import QueryBatch, QueryFiles, read_queries, typed_rows
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.writing import has_types, records, write_table
 from minrisk.messages import InputError, Message
+from minrisk.numerics import Array
 from minrisk.progress import tell
-from minrisk.study.summaries import Decisions, LossTable, ModelAndRule, ModelSummary, RuleSummary
+from minrisk.study.summaries import (
+    CapacityUse,
+    Decisions,
+    LossTable,
+    ModelAndRule,
+    ModelSummary,
+    RuleSummary,
+)
 
 Consumer = Callable[[Iterable[pl.DataFrame]], object]
 
@@ -46,6 +60,8 @@ def decide(
     values: Any = None,
     priors: Priors = None,
     flag_unusual: bool = False,
+    capacity: Capacity | None = None,
+    explain: bool = False,
     figures: PathLike | None = None,
     collect: bool = False,
     **options: Any,
@@ -62,7 +78,7 @@ def decide(
         In place of a model file.
     values : (n, d) array, optional
         In place of files of rows.
-    output, collect, priors, flag_unusual, figures, **options
+    output, collect, priors, flag_unusual, capacity, explain, figures, **options
         The other options of ``minrisk decide``, as keywords.
 
     Returns
@@ -80,7 +96,15 @@ def decide(
     ):
         raise InputError("`positive` needs the costs.", "Add `miss` and `false_alarm`.")
     if likelihoods:
-        if paths or gaussian or values is not None or figures or flag_unusual:
+        if (
+            paths
+            or gaussian
+            or values is not None
+            or figures
+            or flag_unusual
+            or capacity
+            or explain
+        ):
             raise InputError("`likelihoods` stands for the model and the rows.", "Give it alone.")
         known = Likelihoods(likelihoods, priors)
         policy = known.model.policy(costs.table(known.classes))
@@ -97,6 +121,7 @@ def decide(
     refuse_models(files := paths if gaussian else paths[1:])
     model = BayesModel(gaussian, priors) if gaussian else under_priors(load(paths[0]), priors)
     policy = model.policy(loss := costs.table(model.classes))
+    selection = costs.reading(selection, model)
     if model.threshold and not policy.cut:
         tell(Message("The losses given take the place of the model's tuned threshold."))
     notices = model.training.notices if model.training else ()
@@ -106,16 +131,50 @@ def decide(
     sources: Sequence[TableSource] = files if values is None else [typed_rows(values, model)]
     result: Decisions | ModelAndRule
     if sources:
-        rows, unusual = written_rows(sources, model, selection), UnusualRows(flag_unusual)
-        result = _delivered(decided_batches(model, loss, rows, unusual), policy, output, collect)
+        rows, unusual = written_rows(sources, model, selection), UnusualRows(model, flag_unusual)
+        allocation = _allocated(model, loss, rows, capacity) if capacity else None
+        extras: list[Extra] = [unusual]
+        if explain:
+            extras.append(partial(_reasons, model, policy))
+        batches = decided_batches(
+            model, loss, rows, extras, allocation.chosen if allocation else None
+        )
+        result = _delivered(batches, policy, output, collect)
         tell(*rows.notes(), *unusual.notes())
-    elif file or flag_unusual:
+        if allocation:
+            result = replace(result, capacity=(uses := CapacityUse.each(allocation)))
+            tell(*(use.note for use in uses))
+            save_figures(figures, lambda draw: draw.capacity_figures(allocation))
+    elif file or flag_unusual or capacity or explain:
         raise InputError("There are no rows to save or flag.", "Add a file of rows, or `values`.")
     else:
         result = ModelAndRule(ModelSummary.of(model, loss), RuleSummary.of(model, loss))
-    X = read_queries(sources, model, selection)[0] if sources and figures else None
-    save_figures(figures, lambda draw: draw.model_figures(model, loss, X))
+    if not capacity:
+        X = read_queries(sources, model, selection)[0] if sources and figures else None
+        save_figures(figures, lambda draw: draw.model_figures(model, loss, X))
     return result
+
+
+def _allocated(
+    model: BayesModel, loss: Loss | None, rows: QueryFiles, capacity: Capacity
+) -> Allocation:
+    """A first pass over the rows, which keeps only their risks."""
+    policy = model.policy(loss).untuned()
+    risks = np.concatenate([model.scores(batch.X).risk(policy) for batch in rows])
+    return Allocation.of(policy.actions, risks, capacity)
+
+
+def _reasons(
+    model: BayesModel, policy: Policy, batch: QueryBatch, chosen: Array
+) -> list[pl.Series]:
+    """What speaks most for the class that each decision suits; for a reject, the likeliest."""
+    from minrisk.monitoring.reasons import strongest
+
+    suits = policy.suited == chosen[:, None]
+    logs = np.nan_to_num(model.log_posterior(batch.X))
+    classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
+    reasons = strongest(model, batch.X, classes)
+    return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(reasons, 1)]
 
 
 def _delivered(

@@ -79,6 +79,7 @@ def evaluate(
     splitting = (folds, test_share, repeats) != (None, None, None)
     model, files = model_and_files(paths, priors)
     refuse_beside(SAVED, **fitting if model else {})
+    selection = costs.reading(selection, model)
     if not (splitting or subset or figures) and (
         total_bytes(files) > STREAM_BYTES if stream is None else stream
     ):
@@ -221,6 +222,8 @@ def _streamed(
         if others:
             return None
         learner, overlap = Learner(method, priors), None
+    if selection.amounts or selection.group or selection.time:
+        return None
     if not ((moments := learner.mergeable) and moments.has_closed_form):
         return None
     statistics = added_up(batches(), moments) if model else None

@@ -54,7 +54,8 @@ def fit(
     refuse_models(paths)
     learner = Learner(method_of(fitting, costs.stated), priors)
     method = learner.distributable() if scheduler else learner.mergeable
-    if found := method and file_statistics(paths, selection, method, scheduler):
+    streams = method and not selection.amounts
+    if found := method and streams and file_statistics(paths, selection, method, scheduler):
         statistics, settled = found
         tell(*settled.notes)
         learner = replace(learner, loss=costs.table(settled.classes))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from minrisk.commands.arguments import (
     check_model_path,
@@ -57,8 +57,18 @@ def roc(
     costs, selection, fitting = grouped(options)
     if (positive := costs.positive) is None:
         raise InputError("A ROC curve needs the class to detect.", "Name it with `positive`.")
+    if selection.amounts:
+        raise InputError(
+            "Costs that differ by row give each row a rule of its own.",
+            "For a single rule, its figures or its export, give fixed costs.",
+        )
     check_model_path(output, paths)
-    aims = (costs.miss, costs.false_alarm, false_alarm_rate, miss_rate)
+    aims = (
+        cast(float | None, costs.miss),
+        cast(float | None, costs.false_alarm),
+        false_alarm_rate,
+        miss_rate,
+    )
     aimed = any(each is not None for each in aims)
     if threshold is not None and aimed:
         raise InputError(

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED = {
+    "capacity": "mapping of action to int, or to a share such as 0.05\n    The most rows for it.",
     "categorical": "names or positions of columns, optional",
     "groups": "(n,) array, optional",
     "order": "(n,) array, optional",

@@ -7,13 +7,16 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from minrisk.decision.docstrings import documented
+from minrisk.inputs.amounts import Amount, RowValues, amounts_of
 from minrisk.inputs.labels import Label, by_class, find, label_array, plain, position
+from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.values import finite_array, number
 from minrisk.messages import InputError, Message, listed, one_of
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.logs import first_best
 from minrisk.storage import Storable
 
+Cost = float | Amount
 REJECT = "reject"
 _TABLE = Message("The loss table")
 
@@ -25,7 +28,8 @@ class Loss(Storable, kind="loss"):
     ----------
     decide : mapping of action to mapping of truth to cost
         The cost of the right decision may be left out, and is then 0. Leaving out any other
-        is an error. A plain number is the action's cost whatever the truth.
+        is an error. A plain number is the action's cost whatever the truth. Any cost may differ
+        by row, as an (n,) array or the name of a column.
 
     Examples
     --------
@@ -34,7 +38,7 @@ class Loss(Storable, kind="loss"):
     ['pass', 'scrap']
     """
 
-    def __init__(self, *, decide: Mapping[Label, Mapping[Label, float] | float]) -> None:
+    def __init__(self, *, decide: Mapping[Label, Any]) -> None:
         if not isinstance(decide, Mapping) or not decide:
             raise InputError(
                 "decide must map each action to its costs, as in {{action: {{truth: cost}}}}.",
@@ -44,16 +48,19 @@ class Loss(Storable, kind="loss"):
         self._tables: dict[tuple[Label, ...], Array] = {}
         self._names = label_array(self.actions)
         self._positive: Label = None
-        self.matrix(self.truths)
+        rows = (row.values() if isinstance(row, dict) else [row] for row in self._costs.values())
+        self._cells = [cost for row in rows for cost in row]
+        self._amounts = tuple(dict.fromkeys(c for c in self._cells if isinstance(c, Amount)))
+        self.cells(self.truths)
 
     @classmethod
-    def binary(cls, *, positive: Label, negative: Label, miss: float, false_alarm: float) -> Self:
+    def binary(cls, *, positive: Label, negative: Label, miss: Any, false_alarm: Any) -> Self:
         """A `miss` decides negative on a positive; a `false_alarm` does the opposite.
 
         Parameters
         ----------
         positive, negative : label
-        miss, false_alarm : float
+        miss, false_alarm : float, (n,) array or the name of a column
 
         Returns
         -------
@@ -65,7 +72,7 @@ class Loss(Storable, kind="loss"):
                 "Name two classes.",
                 positive=positive,
             )
-        miss, false_alarm = number(miss, "miss", 0), number(false_alarm, "false_alarm", 0)
+        miss, false_alarm = _cost(miss, "miss", 0), _cost(false_alarm, "false_alarm", 0)
         loss = cls(
             decide={
                 negative: {negative: 0, positive: miss},
@@ -166,12 +173,31 @@ class Loss(Storable, kind="loss"):
         rows = (row for row in self._costs.values() if isinstance(row, dict))
         return tuple(dict.fromkeys(truth for row in rows for truth in row))
 
-    def with_reject(self, cost: float) -> Self:
+    @property
+    def amounts(self) -> tuple[Amount, ...]:
+        """The costs that differ by row."""
+        return self._amounts
+
+    @property
+    def by_row(self) -> bool:
+        """Whether any cost differs by row."""
+        return bool(self._amounts)
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that hold costs."""
+        return [amount for amount in self._amounts if isinstance(amount, str)]
+
+    def for_other_rows(self) -> Self:
+        """This table without the values of its arrays, which belong to the rows at hand."""
+        return self.restore(**self.state()) if self.by_row else self
+
+    def with_reject(self, cost: Any) -> Self:
         """This table plus the action "reject", which costs the same whatever the truth.
 
         Parameters
         ----------
-        cost : float
+        cost : float, (n,) array or the name of a column
 
         Returns
         -------
@@ -184,10 +210,9 @@ class Loss(Storable, kind="loss"):
                 reject=REJECT,
             )
         # Negative costs are gains, which make sense only in a table that has others.
-        rows = (row.values() if isinstance(row, dict) else [row] for row in self._costs.values())
-        low = -math.inf if any(c < 0 for row in rows for c in row) else 0
+        low = -math.inf if any(not isinstance(c, Amount) and c < 0 for c in self._cells) else 0
         loss = type(self)(
-            decide={**self._costs, REJECT: number(cost, Message("The reject cost"), low)}
+            decide={**self._costs, REJECT: _cost(cost, Message("The reject cost"), low)}
         )
         loss._positive = self._positive
         return loss
@@ -197,14 +222,36 @@ class Loss(Storable, kind="loss"):
         """The costs as (actions, classes)."""
         key = tuple(classes)
         if key not in self._tables:
-            self._tables[key] = frozen([self._row(action, key) for action in self._costs])
+            if self.by_row:
+                raise InputError(
+                    "Costs that differ by row give each row a rule of its own.",
+                    "For a single rule, its figures or its export, give fixed costs.",
+                )
+            self._tables[key] = frozen(self.cells(key))
         return self._tables[key]
 
-    def _row(self, action: Label, classes: tuple[Label, ...]) -> list[float]:
+    def cells(self, classes: Sequence[Label]) -> list[list[Cost]]:
+        """`matrix`, in which a cost may differ by row."""
+        return [self._row(action, tuple(classes)) for action in self._costs]
+
+    def tables(self, classes: Sequence[Label], amounts: Mapping[Amount, Array], n: int) -> Array:
+        """The (A, K, n) costs of `n` rows, which bring the values of their `amounts`."""
+        values = amounts_of(self._amounts, Encoded(np.empty((n, 0)), Schema(0), amounts), n)
+        for costs in values.values() if self._positive is not None else ():
+            for row in np.flatnonzero(costs < 0)[:1]:
+                raise InputError(
+                    "An error cannot cost {cost:g}.", "Give costs of 0 or more.", cost=costs[row]
+                )
+        rows = self.cells(classes)
+        return np.array(
+            [[values[c] if isinstance(c, Amount) else np.full(n, c) for c in row] for row in rows]
+        )
+
+    def _row(self, action: Label, classes: tuple[Label, ...]) -> list[Cost]:
         given = self._costs[action]
         if not isinstance(given, dict):
             return [given] * len(classes)
-        costs = {find(action, classes): 0.0}
+        costs: dict[int | None, Cost] = {find(action, classes): 0.0}
         costs |= {position(truth, classes, _TABLE): c for truth, c in given.items()}
         if absent := [label for k, label in enumerate(classes) if k not in costs]:
             raise InputError(
@@ -218,25 +265,41 @@ class Loss(Storable, kind="loss"):
     @documented("(n, A) array")
     def risk(self, P: Any, classes: Sequence[Label]) -> Array:
         """Conditional risks (n, A) from probabilities (n, K) whose columns are `classes`."""
-        return probabilities(P, classes) @ self.matrix(classes).T
+        P = probabilities(P, classes)
+        if self.by_row:
+            return (self.tables(classes, {}, len(P)) * P.T).sum(axis=1).T
+        return P @ self.matrix(classes).T
 
     @documented("(n,) array of actions")
     def decide(self, P: Any, classes: Sequence[Label]) -> Array:
         """The action of least risk for each row of any classifier's probabilities."""
-        return self._names[least_risk(gains(self.matrix(classes)), probabilities(P, classes).T)]
+        P = probabilities(P, classes)
+        costs = self.tables(classes, {}, len(P)) if self.by_row else self.matrix(classes)
+        return self._names[least_risk(gains(costs), P.T)]
 
-    def to_dict(self) -> dict[Label, dict[Label, float] | float]:
+    def to_dict(self) -> dict[Label, Any]:
         """The table as the `decide` argument that makes it."""
         return {a: dict(row) if isinstance(row, dict) else row for a, row in self._costs.items()}
 
     def state(self) -> dict[str, Any]:
         # Pairs, because JSON would turn labels that are keys into text.
-        rows = [list(r.items()) if isinstance(r, dict) else r for r in self._costs.values()]
+        def kept(cost: Cost) -> float | str | None:
+            return None if isinstance(cost, RowValues) else cost
+
+        rows = [
+            [[t, kept(c)] for t, c in r.items()] if isinstance(r, dict) else kept(r)
+            for r in self._costs.values()
+        ]
         return {"actions": self.actions, "rows": rows, "positive": self._positive}
 
     @classmethod
     def restore(cls, actions: Any, rows: Any, positive: Label) -> Self:
-        costs = (dict(row) if isinstance(row, list) else row for row in rows)
+        def cost(kept: Any) -> Any:
+            return RowValues(None) if kept is None else kept
+
+        costs = (
+            {t: cost(c) for t, c in row} if isinstance(row, list) else cost(row) for row in rows
+        )
         loss = cls(decide=dict(zip(actions, costs, strict=True)))
         loss._positive = positive
         return loss
@@ -263,8 +326,12 @@ def gains(matrix: Array) -> Array:
 
 
 def least_risk(gain: Array, posterior: Array) -> Array:
-    """The index of the best action for each column of a (K, m) `posterior`."""
-    return first_best(gain @ posterior, relative=True)
+    """The index of the best action for each column of a (K, m) `posterior`.
+
+    `gain` is (A, K), or (A, K, m) if it differs by row.
+    """
+    expected = gain @ posterior if gain.ndim == 2 else (gain * posterior).sum(axis=1)
+    return first_best(expected, relative=True)
 
 
 def checked_loss(loss: object) -> Loss:
@@ -292,11 +359,22 @@ def _order(M: Any, axis: str, labels: Sequence[Label]) -> list[int]:
     )
 
 
-def _costs(action: Label, row: Any) -> dict[Label, float] | float:
+def _costs(action: Label, row: Any) -> dict[Label, Cost] | Cost:
     name = Message("A cost of deciding {action!r}", action=action)
     if isinstance(row, Mapping):
-        return {plain(truth): number(cost, name) for truth, cost in row.items()}
-    return number(row, name)
+        return {plain(truth): _cost(cost, name) for truth, cost in row.items()}
+    return _cost(row, name)
+
+
+def _cost(value: Any, name: str, low: float = -math.inf) -> Cost:
+    """A number; or by row, an array or a name. Text such as "6" is a slip and no name."""
+    if isinstance(value, RowValues) or (isinstance(value, str) and any(map(str.isalpha, value))):
+        return value
+    if np.ndim(value) == 1:
+        return RowValues(
+            frozen(amounts_of([given := RowValues(np.asarray(value))], None, len(value))[given])
+        )
+    return number(value, name, low)
 
 
 def probabilities(P: Any, classes: Sequence[Label]) -> Array:
@@ -322,3 +400,8 @@ def probabilities(P: Any, classes: Sequence[Label]) -> Array:
             values=table[bad.argmax()].tolist(),
         )
     return table
+
+
+def amounts_in(loss: Loss | None) -> tuple[Amount, ...]:
+    """The costs of any loss that differ by row."""
+    return () if loss is None else checked_loss(loss).amounts

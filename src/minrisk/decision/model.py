@@ -6,10 +6,11 @@ from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from types import MappingProxyType
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from minrisk.decision.capacity import Allocation, Capacity
 from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss
 from minrisk.decision.policy import Policy, TunedCut, positive_index
@@ -22,15 +23,20 @@ from minrisk.decision.training import Training
 from minrisk.densities.base import Density
 from minrisk.densities.foreign import as_density
 from minrisk.files import PathLike, write_bytes
+from minrisk.inputs.amounts import amounts_of, refuse_arrays, without_columns
 from minrisk.inputs.cluster import is_lazy, map_rows, summed
 from minrisk.inputs.labels import Label, Priors, label_array, named, plain, position, prior_array
-from minrisk.inputs.matrix import Schema
+from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, listed, warn
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import each_block
 from minrisk.numerics.logs import log_odds, log_softmax, softmax
 from minrisk.storage import Storable, cannot_save, dumps
+
+if TYPE_CHECKING:
+    from minrisk.monitoring.drift import Drift
+    from minrisk.monitoring.reasons import Explanation
 
 
 class BayesModel(Storable, kind="model"):
@@ -308,7 +314,35 @@ class BayesModel(Storable, kind="model"):
         -------
         Scores
         """
-        return Scores(self._map(X, None, self.classes).T, truth, weights)
+        amounts = X.amounts if isinstance(X, Encoded) else {}
+        return Scores(self._map(X, None, self.classes).T, truth, weights, amounts)
+
+    def encoded(self, X: Any, policy: Policy) -> Encoded:
+        """Rows in memory in this model's columns, with the costs that `policy` takes from them."""
+        unseen: list[Message] = []
+        loss = policy.loss
+        costs = set(loss.columns) - set(self.features) if loss else ()
+        rows = self._schema.rows(without_columns(X, costs), unseen)
+        warn(unseen, depth=1)
+        return Encoded(
+            rows, self._schema, amounts_of(loss.amounts, X, rows.shape[0]) if loss else {}
+        )
+
+    def _by_row(
+        self,
+        X: Any,
+        policy: Policy,
+        finish: Callable[[Scores], Array],
+        columns: Sequence[Label] | str,
+        dtype: Any,
+    ) -> Array:
+        def part(rows: Any) -> Array:
+            return finish(self.scores(self.encoded(rows, policy)))
+
+        if not is_lazy(X):
+            return part(X)
+        refuse_arrays(policy.loss.amounts if policy.loss else ())
+        return map_rows(part, X, columns, dtype)
 
     def each_block(
         self, X: Any, work: Callable[[Array], Any], *shape: int, dtype: type = float
@@ -350,17 +384,61 @@ class BayesModel(Storable, kind="model"):
     def risk(self, X: Any, loss: Loss | None = None) -> Array:
         """The conditional risk of each action, as (n, A), in the order of `loss.actions`."""
         policy = self.policy(loss)
+        if policy.by_row:
+            return self._by_row(X, policy, lambda s: s.risk(policy), policy.actions, np.float64)
         return self._map(X, policy.risks, policy.actions)
 
     @documented("(n,) array of actions")
-    def decide(self, X: Any, loss: Loss | None = None) -> Array:
+    def decide(
+        self, X: Any, loss: Loss | None = None, *, capacity: Capacity | None = None
+    ) -> Array:
         """The action of least risk for each row, or with no loss the most probable class."""
+        if capacity is not None:
+            return self.allocate(X, loss, capacity=capacity).decisions
         policy = self.policy(loss)
+        if policy.by_row:
+            return self._by_row(
+                X, policy, lambda s: policy.names[s.choose(policy)], "decision", policy.names.dtype
+            )
 
         def finish(scores: Array, out: Array) -> None:
             policy.names.take(policy.choose_joint(scores), out=out, mode="clip")
 
         return self._map(X, finish, "decision", policy.bias, policy.names.dtype)
+
+    @documented("Allocation")
+    def allocate(self, X: Any, loss: Loss | None = None, *, capacity: Capacity) -> Allocation:
+        """The decisions of least total risk within `capacity`, and what more of it would save."""
+        policy = self.policy(loss).untuned()
+        return Allocation.of(policy.actions, np.asarray(self.risk(X, loss)), capacity)
+
+    @documented("Explanation")
+    def explain(self, X: Any, *, positive: Label) -> "Explanation":
+        """Each row's log odds, as a `base` (n,) plus `contributions` (n, d) of its columns."""
+        from minrisk.monitoring.reasons import explain
+
+        return explain(self, X, positive)
+
+    @documented("Drift")
+    def drift(self, X: Any) -> "Drift":
+        """How new rows differ from the training rows; `columns` names those that moved."""
+
+        from minrisk.monitoring.drift import drift
+
+        return drift(self, X)
+
+    def export(self, path: PathLike) -> None:
+        """Write the rule as a program that needs no minrisk.
+
+        Parameters
+        ----------
+        path : str or Path
+            Its suffix chooses the language: .py, .m, .c, .sql or .xlsx.
+        """
+
+        from minrisk import export
+
+        export.write_rule(self, path)
 
     def unusual(self, X: Any, *, level: float = 1e-4) -> Array:
         """Mark the rows that are unlike every class, where a posterior near 1 means little.
@@ -396,12 +474,15 @@ class BayesModel(Storable, kind="model"):
         -------
         Comparison
         """
+        after = self.policy(loss)
         before = (
             self.policy(baseline)
             if baseline
             else Policy(self.classes, self.priors, None, self.threshold)
         )
-        return summed(lambda rows, *_: self.scores(rows).flips(self.policy(loss), before), X)
+        return summed(
+            lambda rows, *_: self.scores(self.encoded(rows, after)).flips(after, before), X
+        )
 
     @documented("Rule")
     def rule(self, loss: Loss | None = None) -> Rule:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.decision.loss import Loss, checked_loss, gains, least_risk
+from minrisk.inputs.amounts import Amount
 from minrisk.inputs.labels import Label, find, label_array, position
 from minrisk.messages import InputError, listed, setting
 from minrisk.numerics import Array
@@ -47,8 +48,9 @@ class Policy:
         self.names = label_array(self.actions)
         with np.errstate(divide="ignore"):
             self.bias = self.log_priors = np.log(priors)[:, None]
+        self.by_row = loss is not None and loss.by_row
         if loss is not None:
-            self.gains = gains(self.costs)
+            loss.cells(classes) if self.by_row else loss.matrix(classes)  # A typo is refused now.
         if cut is not None:
             # The shift goes to whichever side keeps an infinite threshold at -inf.
             k = classes.index(cut.positive)
@@ -60,14 +62,23 @@ class Policy:
         """The minimum-error policy of the same priors."""
         return Policy(self.classes, self.priors)
 
+    def untuned(self) -> "Policy":
+        """This policy, for a job that ranks rows by risk and so would ignore a tuned cut."""
+        if self.cut:
+            raise InputError(
+                "`capacity` ranks rows by their risk, but the model has a tuned threshold.",
+                "Give other costs, or use a model from fit.",
+            )
+        return self
+
     @cached_property
     def suited(self) -> Array:
         """(K,): the action that names each class, or else the cheapest one for it."""
         if self.loss is None:
             return np.arange(len(self.classes))
-        return np.where(
-            self.right.any(axis=1), self.right.argmax(axis=1), self.costs.argmin(axis=0)
-        )
+        # A cost that is worth stating for each row is that of a wrong action.
+        cheapest = np.nan_to_num(self.fixed_costs, nan=np.inf).argmin(axis=0)
+        return np.where(self.right.any(axis=1), self.right.argmax(axis=1), cheapest)
 
     def positive(self, named: Label = None) -> int | None:
         """Which of two classes can be missed: the one named, the loss's, the cut's or the rarer."""
@@ -92,6 +103,19 @@ class Policy:
         if self.loss is None:
             return 1 - np.eye(len(self.classes))
         return self.loss.matrix(self.classes)
+
+    @cached_property
+    def gains(self) -> Array:
+        """What each action falls short of the best one, for each truth."""
+        return gains(self.costs)
+
+    @property
+    def fixed_costs(self) -> Array:
+        """`costs`, with NaN for those that differ by row."""
+        if not (self.loss and self.by_row):
+            return self.costs
+        rows = self.loss.cells(self.classes)
+        return np.array([[np.nan if isinstance(c, Amount) else c for c in row] for row in rows])
 
     @cached_property
     def right(self) -> Array:

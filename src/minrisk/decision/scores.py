@@ -1,12 +1,13 @@
 """Rows that have been scored, and all that follows from their scores."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from minrisk.decision.loss import gains, least_risk
 from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import find
 from minrisk.language import tr
@@ -72,19 +73,31 @@ class Scores:
     """One batch of rows under every class: (K, n) `logs` of p(x | class), up to a constant a row.
 
     Priors and losses come with a `Policy`, so changing them scores nothing again. `truth` holds
-    each row's class as an index, if it is known.
+    each row's class as an index, if it is known, and `amounts` the costs that differ by row.
     """
 
     logs: Array
     truth: Array | None = None
     weights: Array | None = None
+    amounts: Mapping[Any, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return int(self.logs.shape[1])
 
     def __getitem__(self, rows: Any) -> "Scores":
         truth, weights = (None if a is None else a[rows] for a in (self.truth, self.weights))
-        return Scores(self.logs[:, rows], truth, weights)
+        amounts = {name: values[rows] for name, values in self.amounts.items()}
+        return Scores(self.logs[:, rows], truth, weights, amounts)
+
+    def costs(self, policy: Policy) -> Array:
+        """Each row's own loss table, as (A, K, n)."""
+        if policy.loss and policy.by_row:
+            return policy.loss.tables(policy.classes, self.amounts, len(self))
+        return np.broadcast_to(policy.costs[..., None], (*policy.costs.shape, len(self)))
+
+    def incurred(self, policy: Policy) -> Array:
+        """(A, n): what each action would cost on each row, given its true class."""
+        return self.costs(policy)[:, self.truth, np.arange(len(self))]
 
     def _filled(self, out: Array, bias: Array, finish: Callable[[Array, Array], object]) -> Array:
         step = block_rows(2 * len(self.logs))
@@ -105,12 +118,16 @@ class Scores:
 
     def risk(self, policy: Policy) -> Array:
         """The conditional risk of each action, as (n, A)."""
+        if policy.by_row:
+            return (self.costs(policy) * self.posterior(policy).T).sum(axis=1).T
         return self._filled(
             np.empty((len(policy.actions), len(self))), policy.log_priors, policy.risks
         )
 
     def choose(self, policy: Policy) -> Array:
         """The index of each row's action."""
+        if policy.by_row and not policy.cut:
+            return least_risk(gains(self.costs(policy)), self.posterior(policy).T)
         out = np.empty(len(self), dtype=np.intp)
         return self._filled(out, policy.bias, lambda s, out: np.copyto(out, policy.choose_joint(s)))
 

@@ -8,9 +8,10 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_array, column_or_1d
 from sklearn.utils.metaestimators import available_if
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.estimators.recoding import codes_of_names, recoded, recoded_loss
+from minrisk.inputs.amounts import refuse_arrays
 from minrisk.inputs.labels import encode, find, label_array, sorted_labels
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.sample import Sample
@@ -52,7 +53,10 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         return learner_named(name, priors, loss, **options)
 
     def _sample(self, X: Any, y: Any, weights: Any, **splitting: Any) -> Sample:
-        return Sample.of(X, _labels(y), weights, getattr(self, "categorical", None), **splitting)
+        refuse_arrays(amounts := amounts_in(self.loss))
+        return Sample.of(
+            X, _labels(y), weights, getattr(self, "categorical", None), amounts=amounts, **splitting
+        )
 
     def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Any:
         return learner.fit_statistics(statistics)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.policy import TunedCut
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.inputs.labels import Priors
@@ -88,8 +88,8 @@ def cross_validate(
     -------
     CrossValidation
     """
-    sample = weighed(Sample.of(X, y, weights, categorical, groups, order))
     learner = learner_named(density, priors, loss, **options)
+    sample = weighed(Sample.of(X, y, weights, categorical, groups, order, amounts_in(loss)))
     return cross_validate_sample(sample, learner, folds, test_share, repeats, seed)
 
 
@@ -127,9 +127,7 @@ def cross_validate_sample(
     parts = list(map(held_out, track(chosen, len(chosen))))
     tallies = [part.tally() for part in parts]
     overall = reduce(operator.add, tallies)
-    errors, losses = (
-        np.array([t.mean(v) for t in tallies]) for v in (policy.wrong, policy.costs.T)
-    )
+    errors, losses = np.array([(t.mean(policy.wrong), t.cost()) for t in tallies]).T
     held = (
         None
         if test_share
@@ -137,12 +135,7 @@ def cross_validate_sample(
             parts if sample.order is not None else parts[: len(parts) // repeats], sample
         )
     )
-    means = (
-        overall.mean(policy.wrong),
-        _spread(errors),
-        overall.mean(policy.costs.T),
-        _spread(losses),
-    )
+    means = (overall.mean(policy.wrong), _spread(errors), overall.cost(), _spread(losses))
     return CrossValidation(len(tallies), *means, errors, losses, held)
 
 

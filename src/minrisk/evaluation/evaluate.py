@@ -5,16 +5,16 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel, bayes_model
 from minrisk.decision.policy import Policy
 from minrisk.decision.tally import Tally
 from minrisk.decision.training import Baseline, Training
 from minrisk.evaluation.calibration import FEW_EVENTS, BinnedPosteriors, Calibration
 from minrisk.evaluation.intervals import Interval, mean_cost, z_value
+from minrisk.inputs.amounts import refuse_arrays
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Label, Priors, encode, prior_array
-from minrisk.inputs.matrix import Encoded
 from minrisk.messages import InputError, Message, listed, warn
 from minrisk.methods.weights import checked_weights
 from minrisk.numerics import Array
@@ -112,7 +112,8 @@ class Evaluation:
             if priors is None
             else _Strata(confusion, shares)
         )
-        scarce = policy.loss and confusion[policy.costs.T == policy.costs.max()].sum() < FEW_EVENTS
+        price = _by_row if policy.by_row else _fixed
+        mean_loss, interval, baseline = price(tally, strata, shares, level)
         each = [
             mean_cost(row[None], wrong[None], np.ones(1), level)
             for row, wrong in zip(confusion, policy.wrong, strict=True)
@@ -131,14 +132,15 @@ class Evaluation:
             shares,
             level,
             *strata.mean(policy.wrong, level),
-            *(strata.wide_mean if scarce else strata.mean)(policy.costs.T, level),
+            mean_loss,
+            interval,
             np.array([rate for rate, _ in each]),
             np.array([interval for _, interval in each]),
             totals.sum().item(),
             round((confusion * policy.wrong).sum()),
             policy.loss is not None,
             method,
-            _baseline(strata, policy, shares, level),
+            baseline,
             posteriors.calibration(priors, side, level) if posteriors else None,
             *by_side,
         )
@@ -194,6 +196,38 @@ class _Strata:
         return mean, (float(ends[0]), float(ends[1]))
 
 
+def _fixed(
+    tally: Tally, strata: _Strata, shares: Array, level: float
+) -> tuple[float, Interval, Baseline]:
+    """The mean loss, its interval and the best fixed action, under one loss table."""
+    policy, costs = tally.policy, tally.policy.costs.T
+    scarce = policy.loss and tally.counts[costs == costs.max()].sum() < FEW_EVENTS
+    mean = strata.wide_mean if scarce else strata.mean
+    return *mean(costs, level), _baseline(strata, policy, shares, level)
+
+
+def _by_row(
+    tally: Tally, strata: _Strata, shares: Array, level: float
+) -> tuple[float, Interval, Baseline]:
+    """`_fixed` for costs that differ by row.
+
+    As in Wilson's interval, each class is given a few errors more than were seen.
+    """
+    z, sums, used = z_value(level), cast(Array, tally.sums), shares > 0
+    rows, shares = tally.counts.sum(axis=1)[used, None], shares[used]
+    means, squares, stakes = sums[used].transpose(1, 0, 2) / rows
+    mean = shares @ means
+    centre = mean if len(strata.shares) == 1 else means  # Class sizes are random, or given.
+    spread = np.maximum(squares - 2 * centre * means + centre**2, 0) + z * z * stakes / rows
+    half = z * np.sqrt(np.square(shares) @ (spread / rows))
+    low, high, best = mean - half, mean + half, int(mean[:-1].argmin())
+    if not (tally.policy.fixed_costs < 0).any() and mean[-1] >= 0:
+        low[-1] = max(low[-1], 0)
+    saving = float(mean[best]), (float(low[:-1].min()), float(high[best]))
+    baseline = Baseline(tally.policy.actions[best], float(mean[best] + mean[-1]), *saving)
+    return float(mean[-1]), (float(low[-1]), float(high[-1])), baseline
+
+
 def _baseline(strata: _Strata, policy: Policy, shares: Array, level: float) -> Baseline:
     """The true saving is the least over the fixed actions, and so are the ends of its interval."""
     costs, fixed = policy.costs, policy.costs @ shares
@@ -240,9 +274,7 @@ class TestedRows:
         lazy: bool = False,
     ) -> Self:
         """One batch."""
-        unseen: list[Message] = []
-        rows = Encoded(model.schema.rows(X, unseen), model.schema)
-        warn(unseen)
+        rows = model.encoded(X, policy)
         truth, weights = (
             encode(y, len(rows)).codes_in(model.classes),
             checked_weights(weights, len(rows), partition=lazy),
@@ -337,7 +369,8 @@ def evaluate(
     """
     model = bayes_model(model)
     policy = priced_policy(model, loss)
-    lazy = is_lazy(X)
+    if lazy := is_lazy(X):
+        refuse_arrays(amounts_in(policy.loss))
     tested = summed(lambda X, y, w, _: TestedRows.of(model, policy, X, y, w, lazy), X, y, weights)
     result = tested.evaluation(model, priors, positive, level)
     warn(overlap_notes(result.overlap))

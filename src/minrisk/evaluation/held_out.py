@@ -83,7 +83,10 @@ class HeldOut:
         Scores
         """
         return Scores(
-            self.logs if policy.cut else self._refitted, self.sample.y.codes, self.sample.weights
+            self.logs if policy.cut else self._refitted,
+            self.sample.y.codes,
+            self.sample.weights,
+            self.sample.X.amounts,
         )
 
     @cached_property

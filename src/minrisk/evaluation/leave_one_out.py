@@ -8,7 +8,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from minrisk.decision.docstrings import documented
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.decision.training import Training
 from minrisk.evaluation.cross_validation import auc_within_folds
@@ -143,7 +143,7 @@ def leave_one_out(
     >>> leave_one_out(*lab.fisher_samples(), "qda").wrong
     array([39, 68])
     """
-    sample = weighed(Sample.of(X, y, weights, categorical))
+    sample = weighed(Sample.of(X, y, weights, categorical, amounts=amounts_in(loss)))
     if weights is not None and len(sample) < np.size(weights):
         raise InputError("Some rows have weight 0 and are in no fit.", "Leave them out first.")
     result = leave_one_out_sample(sample, Learner(method_named(density, **options), priors, loss))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.evaluation.cross_validation import cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation
@@ -109,7 +109,7 @@ def compare(
     Ranking
     """
     learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
-    sample = weighed(Sample.of(X, y, weights, categorical, groups, order))
+    sample = weighed(Sample.of(X, y, weights, categorical, groups, order, amounts_in(loss)))
     return compare_learners(
         sample, learners, list(map(sample.schema.positions, features or ())), folds
     )

@@ -112,8 +112,8 @@ class Schema(Storable, kind="features"):
             X = X.decoded() if self._matches_by_name(X.schema) else X.values()
         if self._is_named_row(X):
             X = dict(X.items())
-        if _is_frame(X):
-            return self._from_columns(self._matched(_frame_columns(X)[0]), notices)
+        if is_frame(X):
+            return self._from_columns(self._matched(frame_columns(X)[0]), notices)
         array = _array(X)
         if array.ndim < 2:
             array = array.reshape((-1, 1) if self.size == 1 else (1, -1))
@@ -184,16 +184,29 @@ class Schema(Storable, kind="features"):
 
 @dataclass(frozen=True)
 class Encoded:
-    """Rows that are already numbers, with their schema; accepted wherever X is."""
+    """Rows that are already numbers, with their schema; accepted wherever X is.
+
+    `amounts` has the (n,) values of each cost that differs by row.
+    """
 
     rows: Rows
     schema: Schema
+    amounts: Mapping[Any, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return self.rows.shape[0]
 
     def __getitem__(self, rows: Any) -> "Encoded":
-        return Encoded(self.rows[rows], self.schema)
+        amounts = {name: values[rows] for name, values in self.amounts.items()}
+        return Encoded(self.rows[rows], self.schema, amounts)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
+        """Batches with the same columns, as one."""
+        amounts = {
+            name: np.concatenate([p.amounts[name] for p in parts]) for name in parts[0].amounts
+        }
+        return Encoded(np.concatenate([part.array() for part in parts]), parts[0].schema, amounts)
 
     def array(self) -> Array:
         """All rows as one float64 array."""
@@ -217,7 +230,7 @@ class Encoded:
 
     def select(self, columns: Sequence[int]) -> "Encoded":
         """These columns alone."""
-        return Encoded(self.rows[:][:, list(columns)], self.schema.select(columns))
+        return Encoded(self.rows[:][:, list(columns)], self.schema.select(columns), self.amounts)
 
 
 def default_names(size: int) -> tuple[str, ...]:
@@ -232,13 +245,13 @@ def training_rows(X: Any, categorical: Categorical = None) -> Encoded:
     """
     if isinstance(X, Encoded):
         if categorical is None:
-            return Encoded(X.rows, X.schema)
+            return Encoded(X.rows, X.schema, X.amounts)
         known = X.schema
         named = training_rows(X.decoded(), [*known.categories, *_declared(known, categorical)])
-        return Encoded(named.rows, replace(known, categories=named.schema.categories))
+        return Encoded(named.rows, replace(known, categories=named.schema.categories), X.amounts)
     names, types = None, dict[int, str]()
-    if _is_frame(X):
-        by_name, types = _frame_columns(X)
+    if is_frame(X):
+        by_name, types = frame_columns(X)
         names, columns = tuple(by_name), list(by_name.values())
     else:
         array = _array(X)
@@ -268,11 +281,12 @@ def _declared(schema: Schema, categorical: Categorical) -> Sequence[int]:
     return schema.positions(categorical) if categorical is not None and len(categorical) else []
 
 
-def _is_frame(X: Any) -> bool:
+def is_frame(X: Any) -> bool:
+    """Whether `X` has named columns."""
     return hasattr(type(X), "columns") or isinstance(X, dict)
 
 
-def _frame_columns(X: Any) -> tuple[dict[str, Array], dict[int, str]]:
+def frame_columns(X: Any) -> tuple[dict[str, Array], dict[int, str]]:
     """The columns by name, and the places of those whose type is "category" or "text"."""
     if isinstance(X, dict):
         columns = {str(name): np.atleast_1d(_array(values)) for name, values in X.items()}

@@ -1,7 +1,7 @@
 """Rows that users handle as an array, and that models match by their columns' names."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from numbers import Integral
 from typing import Any
@@ -20,7 +20,7 @@ class NamedRows(NDArrayOperatorsMixin, Encoded):
     Picking rows or several columns keeps the names. Anything else gives what NumPy would.
     """
 
-    single: bool = False
+    single: bool = field(default=False, kw_only=True)
 
     @property
     def columns(self) -> list[str]:
@@ -78,7 +78,7 @@ class NamedRows(NDArrayOperatorsMixin, Encoded):
         part = part if key[1] is ... else part.select(np.atleast_1d(columns).tolist())
         if columns.ndim:
             schema = part.schema if single else _without_unused_categories(part)
-            return NamedRows(schema.rows(part), schema, single)
+            return NamedRows(schema.rows(part), schema, single=single)
         return part.values()[0 if single else slice(None), 0]
 
     def _by_position(self, key: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.inputs.amounts import Amount, amounts_of, without_columns
 from minrisk.inputs.labels import Label, Labels, code_type, encode
 from minrisk.inputs.matrix import Categorical, Encoded, Schema, training_rows
 from minrisk.inputs.splitting import group_codes, order_ranks
@@ -37,9 +38,14 @@ class Sample:
         categorical: Categorical = None,
         groups: Any = None,
         order: Any = None,
+        amounts: Sequence[Amount] = (),
     ) -> "Sample":
-        """Check what the user passed."""
-        rows = training_rows(X, categorical)
+        """Check what the user passed. Columns that are `amounts` are costs, and no features."""
+        rows = training_rows(
+            without_columns(X, (a for a in amounts if isinstance(a, str))), categorical
+        )
+        if amounts:
+            rows = replace(rows, amounts=amounts_of(amounts, X, len(rows)))
         n = len(rows)
         sample = cls(
             rows,
@@ -70,7 +76,7 @@ class Sample:
     def joined(cls, samples: Sequence["Sample"]) -> "Sample":
         """Batches with the same classes and columns, as one."""
         first = samples[0]
-        X = Encoded(np.concatenate([s.X.array() for s in samples]), first.schema)
+        X = Encoded.joined([s.X for s in samples])
         y = Labels(first.classes, np.concatenate([s.y.codes for s in samples]))
         return cls(
             X,

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Priors
@@ -73,10 +73,12 @@ def fit(
             raise InputError("Text columns cannot be distributed.", "Encode or drop them.")
         model = learner.fit_statistics(statistics_of(learner.distributable(), X, y, weights))
     else:
-        model = learner.fit(sample := Sample.of(X, y, weights, categorical, groups, order))
+        model = learner.fit(
+            sample := Sample.of(X, y, weights, categorical, groups, order, amounts_in(loss))
+        )
         warn(leak_notices(sample))
     warn(model.notices)
-    return model
+    return model.with_loss(loss.for_other_rows()) if loss and loss.by_row else model
 
 
 def fisher(

@@ -163,7 +163,8 @@ class InnerFolds:
 
     def scores(self, logs: Array) -> Scores:
         """The held-out rows of (K, n) `logs`, with their truth."""
-        return Scores(logs, self.sample.y.codes, self.sample.row_weights)[self.tested]
+        sample = self.sample
+        return Scores(logs, sample.y.codes, sample.row_weights, sample.X.amounts)[self.tested]
 
     def held_out(self, method: Method) -> Array:
         """(K, n) scores by `method`, each from the split that holds the row out."""
@@ -186,7 +187,7 @@ class InnerFolds:
         shares = policy.priors * (totals > 0) / policy.priors[totals > 0].sum()
         misfit = np.square(scores.posterior(policy) - (truth[:, None] == np.arange(len(logs))))
         weights = scores.weights * shares[truth] / totals[truth]
-        error, cost = (tally.mean(each, shares) for each in (policy.wrong, policy.costs.T))
+        error, cost = tally.mean(policy.wrong, shares), tally.cost(shares)
         return Trial(name, error, cost, float(np.nansum(weights * misfit.sum(axis=1))))
 
     def fit(self, sample: Sample, source: Source, *notices: Notice) -> Fit:

@@ -4,6 +4,7 @@ from minrisk.plots.canvas import blank, render, save
 from minrisk.plots.curves import densities, posteriors, risks
 from minrisk.plots.discriminant import fisher_scatter, projection
 from minrisk.plots.evaluation import (
+    capacity,
     cost_curve,
     error_reject,
     prior_boundary,
@@ -16,6 +17,7 @@ from minrisk.plots.plane import regions
 
 __all__ = [
     "blank",
+    "capacity",
     "cost_curve",
     "densities",
     "error_reject",

@@ -8,13 +8,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from minrisk.decision.capacity import Allocation
 from minrisk.decision.regions import Region
 from minrisk.evaluation.assumptions import GaussianCheck
 from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cuts import ErrorReject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
-from minrisk.inputs.labels import label_text, sorted_labels
+from minrisk.inputs.labels import Label, label_text, position, sorted_labels
 from minrisk.language import tr
 from minrisk.messages import InputError
 from minrisk.numerics import Array
@@ -131,6 +132,32 @@ def error_reject(
         entries.append(_iso_cost(ax, rejected, wrong, (1, -reject_cost), name))
     ax.set(xlim=_UNIT, ylim=np.array([-0.02, 1.05]) * (y[0] or 1))
     return style.finish(ax, [tr("reject rate"), tr("errors as a share of all rows")], entries)
+
+
+def capacity(allocation: Allocation, action: Label = None, *, ax: Axes | None = None) -> Axes:
+    """The expected loss of all rows against the places for an action.
+
+    Parameters
+    ----------
+    allocation : Allocation
+    action : label, optional
+        By default the first with a limit.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    canvas.need(allocation, Allocation, "BayesModel.allocate")
+    actions = allocation.actions
+    a = next(iter(allocation.limits), 0) if action is None else position(action, actions, "action")
+    ax, (sizes, risks) = canvas.axes(ax), allocation.curve(actions[a])
+    entries = [drawn(ax, "curve", sizes, risks, tr("cheapest decisions"), style.nth(0).line())]
+    if (places := allocation.limits.get(a)) is not None:
+        name = tr("{places:,} places, loss {risk:,.6g}", places=places, risk=allocation.risk)
+        entries.append(_mark(ax, places, allocation.risk, name))
+    across = tr("places for {action}", action=style.decision_text(actions[a]))
+    return style.finish(ax, [across, tr("expected loss of all rows")], entries)
 
 
 def reliability(calibration: Calibration, *, ax: Axes | None = None) -> Axes:

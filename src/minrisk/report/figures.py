@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from minrisk import plots
+from minrisk.decision.capacity import Allocation
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.evaluation.assumptions import GaussianCheck
@@ -22,7 +23,7 @@ def model_figures(
     model: BayesModel, loss: Loss | None, X: Any = None, y: Any = None, limits: Limits = None
 ) -> dict[str, Axes]:
     """Curves for one feature, regions for two, and nothing for more."""
-    if model.schema.categories or len(model.features) > 2:
+    if model.schema.categories or len(model.features) > 2 or model.policy(loss).by_row:
         return {}
     if len(model.features) == 2:
         rows = {"queries": X} if y is None else {"X": X, "y": y}
@@ -84,3 +85,12 @@ def assumption_figures(check: GaussianCheck) -> dict[str, Axes]:
     """The Q-Q figure, if any class has rows enough."""
     drawable = any(len(each.distances) for each in check.classes)
     return {"qq": plots.qq(check, ax=plots.blank())} if drawable else {}
+
+
+def capacity_figures(allocation: Allocation) -> dict[str, Axes]:
+    """The cost against the capacity of each limited action."""
+    actions = [allocation.actions[a] for a in allocation.limits]
+    return {
+        "capacity" + f"-{i + 1}" * bool(i): plots.capacity(allocation, action, ax=plots.blank())
+        for i, action in enumerate(actions)
+    }

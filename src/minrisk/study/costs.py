@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
 from minrisk.inputs.labels import Label, position
 from minrisk.io.tables.loss_file import read_loss
 from minrisk.io.tables.reader import TableSource
+from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError
 
 
@@ -17,9 +19,9 @@ class Costs:
 
     loss: Loss | TableSource | None = None
     positive: Label = None
-    miss: float | None = None
-    false_alarm: float | None = None
-    reject: float | None = None
+    miss: float | str | None = None
+    false_alarm: float | str | None = None
+    reject: float | str | None = None
 
     @property
     def file(self) -> TableSource | None:
@@ -31,13 +33,23 @@ class Costs:
         """Whether any cost is given."""
         return replace(self, positive=None) != Costs()
 
+    def reading(
+        self, selection: ColumnSelection, model: BayesModel | None = None
+    ) -> ColumnSelection:
+        """`selection` with the columns that hold these costs, or else those of `model`."""
+        table = self.loss if self.stated or not model else model.loss
+        names = [c for c in (self.miss, self.false_alarm, self.reject) if isinstance(c, str)]
+        return replace(
+            selection, amounts=[*names, *(table.columns if isinstance(table, Loss) else ())]
+        )
+
     def table(self, classes: Sequence[Label]) -> Loss | None:
         """The loss over these classes; None if no cost is given."""
         table = read_loss(self.file, classes) if self.file else cast(Loss | None, self.loss)
         if (self.miss, self.false_alarm) != (None, None):
             table = self._binary(classes)
         if table is not None:
-            table.matrix(classes)
+            table.cells(classes)
         if self.reject is None:
             return table
         return (table or Loss.zero_one(classes)).with_reject(self.reject)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from minrisk.decision.loss import Loss
+from minrisk.decision.capacity import Allocation
+from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.regions import Region
@@ -16,7 +17,8 @@ from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import Interval
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.validation import Candidate
-from minrisk.inputs.labels import label_text, named, texts
+from minrisk.inputs.amounts import Amount
+from minrisk.inputs.labels import label_text, texts
 from minrisk.inputs.matrix import Encoded
 from minrisk.messages import Message
 from minrisk.methods.fisher import OFFSET_RULES, Fisher, FisherMethod
@@ -30,14 +32,16 @@ _MOST_ROC_POINTS = 10_000
 
 @dataclass(frozen=True)
 class LossTable:
-    """The cost of each action under each true class."""
+    """The cost of each action under each true class; text names a column of costs."""
 
-    decide: dict[str, dict[str, float]]
+    decide: dict[str, dict[str, Any]]
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
-        truths, rows = texts(policy.classes), zip(texts(policy.actions), policy.costs, strict=True)
-        return cls({action: named(truths, costs) for action, costs in rows})
+        cells = (policy.loss or Loss.zero_one(policy.classes)).cells(policy.classes)
+        shown = ([str(c) if isinstance(c, Amount) else float(c) for c in row] for row in cells)
+        rows = (dict(zip(texts(policy.classes), row, strict=True)) for row in shown)
+        return cls(dict(zip(texts(policy.actions), rows, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -93,7 +97,11 @@ class ModelSummary:
             training.options if training else None,
             CutSummary(label_text(cut.positive), cut.log_ratio) if cut else None,
             LossTable.of(model.policy()) if model.loss else None,
-            record if record and record.describes(model.policy(loss)) else None,
+            record
+            if record
+            and record.describes(model.policy(loss))
+            and amounts_in(loss) in ((), amounts_in(model.loss))
+            else None,
             model,
         )
 
@@ -262,12 +270,46 @@ class RocSummary:
 
 @dataclass(frozen=True)
 class Decisions:
-    """The input's `rows` with their decisions; None if they only went to the output."""
+    """The input's `rows` with their decisions; None if they only went to the output.
+
+    `drift` names the columns that have moved since training.
+    """
 
     classes: list[str]
     actions: list[str]
     loss: LossTable
     rows: list[dict[str, Any]] | None = None
+    capacity: "list[CapacityUse] | None" = None
+    drift: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class CapacityUse:
+    """An `action`'s `places`, how many are `used`, and what the `next_place` would save."""
+
+    action: str
+    places: int
+    used: int
+    next_place: float
+
+    @property
+    def note(self) -> Message:
+        return Message(
+            "{action!r} takes {used:,} of its {places:,} places. One more would save an expected "
+            "{saving:.4g}.",
+            action=self.action,
+            used=self.used,
+            places=self.places,
+            saving=self.next_place,
+        )
+
+    @classmethod
+    def each(cls, found: Allocation) -> list[Self]:
+        limits = zip(found.limits.items(), found.next_place.values(), strict=True)
+        return [
+            cls(label_text(found.actions[a]), places, int((found.chosen == a).sum()), saving)
+            for (a, places), saving in limits
+        ]
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ from minrisk.io.tables.roles import (
     training_roles,
     without_totals,
 )
+from minrisk.io.tables.side_columns import SplitColumns, read_amounts
 from minrisk.io.tables.spellings import Spellings
-from minrisk.io.tables.split_columns import SplitColumns
 from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
@@ -61,6 +61,7 @@ class TrainingBatch:
 
     columns: list[Array]
     codes: Array
+    amounts: dict[str, Array]
 
 
 @dataclass(frozen=True)
@@ -242,7 +243,8 @@ class TrainingFiles:
             columns.append(values)
         if len(codes):
             self.drawn.add(columns, codes, self.labels.counts)
-        return TrainingBatch(columns, codes.astype(code_type(len(self.labels.seen))))
+        amounts = read_amounts(table, self.selection.cost_names(table), notation)
+        return TrainingBatch(columns, codes.astype(code_type(len(self.labels.seen))), amounts)
 
     def _copies(self) -> list[int]:
         """The features that only repeat the label. Others that give it away are a question."""
@@ -344,8 +346,11 @@ def read_training(sources: Sequence[TableSource], selection: ColumnSelection) ->
         columns.append(column)
     places = settled.places.astype(code_type(len(settled.classes)))
     y = Labels(settled.classes, places[np.concatenate([batch.codes for batch in batches])])
+    amounts = {
+        n: np.concatenate([batch.amounts[n] for batch in batches]) for n in selection.amounts
+    }
     return Dataset(
-        Encoded(StackedColumns(columns), settled.schema),
+        Encoded(StackedColumns(columns), settled.schema, amounts),
         y,
         settled.label,
         settled.notes,

@@ -1,6 +1,6 @@
 """Decisions as a table beside the input's own columns."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -10,20 +10,29 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
-from minrisk.inputs.matrix import Encoded
 from minrisk.io.tables.queries import QueryBatch, QueryFiles
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 
+Extra = Callable[[QueryBatch, Array], Sequence[pl.Series]]
+"""Looks at a batch and the index of each row's action, and may add columns."""
 
-def decision_columns(scores: Scores, policy: Policy) -> pl.DataFrame:
+
+def decision_columns(scores: Scores, policy: Policy, chosen: Array | None = None) -> pl.DataFrame:
     """`decision`, `posterior_<class>` and `risk_<action>`."""
     actions, posterior = texts(policy.actions), scores.posterior(policy).T
     names = [f"posterior_{c}" for c in texts(policy.classes)] + [f"risk_{a}" for a in actions]
     values = map(pl.Series, names, [*posterior, *scores.risk(policy).T])
-    return pl.DataFrame([pl.Series("decision", actions).gather(scores.choose(policy)), *values])
+    return pl.DataFrame(
+        [
+            pl.Series("decision", actions).gather(
+                scores.choose(policy) if chosen is None else chosen
+            ),
+            *values,
+        ]
+    )
 
 
 def written_rows(
@@ -51,10 +60,14 @@ class Decided:
 
 
 def decided_batches(
-    model: BayesModel, loss: Loss | None, rows: QueryFiles, unusual: "UnusualRows | None" = None
+    model: BayesModel,
+    loss: Loss | None,
+    rows: QueryFiles,
+    extras: Sequence[Extra] = (),
+    allocated: Array | None = None,
 ) -> Iterator[Decided]:
-    """Each batch's own columns, then the decision on each row."""
-    names, policy = None, model.policy(loss)
+    """Each batch's own columns, then the decision on each row, unless that is `allocated`."""
+    names, policy, done = None, model.policy(loss), 0
     for batch in rows:
         given = batch.table.frame
         names = names or given.columns
@@ -64,10 +77,13 @@ def decided_batches(
                 "Decide it alone.",
                 source=batch.table.source,
             )
-        X = Encoded(values := batch.X.array(), model.schema)
-        added = decision_columns(model.scores(X), policy).hstack(
-            unusual.columns(model, replace(batch, X=X)) if unusual else []
+        batch = replace(batch, X=replace(batch.X, rows=(values := batch.X.array())))
+        scores, done = model.scores(batch.X), done + len(values)
+        chosen = (
+            scores.choose(policy) if allocated is None else allocated[done - len(values) : done]
         )
+        more = [column for extra in extras for column in extra(batch, chosen)]
+        added = decision_columns(scores, policy, chosen).hstack(more)
         numbers = {
             names.index(name): values[:, j]
             for j, name in enumerate(rows.roles.features)
@@ -87,13 +103,14 @@ def decision_frames(
 class UnusualRows:
     """Counts the rows that are unlike every class, and if `marked` gives them a column."""
 
+    model: BayesModel
     marked: bool
     count: int = 0
     lines: list[int] = field(default_factory=list)
 
-    def columns(self, model: BayesModel, batch: QueryBatch) -> list[pl.Series]:
+    def __call__(self, batch: QueryBatch, chosen: Array) -> list[pl.Series]:
         """Look at one batch."""
-        unusual = pl.Series("unusual", model.unusual(batch.X))
+        unusual = pl.Series("unusual", self.model.unusual(batch.X))
         self.count += int(unusual.sum())
         self.lines = [*self.lines, *batch.table.lines.filter(unusual).head(8)][:8]
         return [unusual] if self.marked else []

@@ -44,10 +44,10 @@ def selection_of(
     if decimal is not None:
         one_of(decimal, ".,", "decimal")
     renames = {str(old): str(new) for old, new in (map or {}).items()}
-    column, *splits = (None if name is None else str(name) for name in (label, group, time))
+    column, groups, times = (None if c is None else str(c) for c in (label, group, time))
     reading = FileOptions(sheet, header, transpose, encoding=encoding)
     return ColumnSelection(
-        column, left, picked, case, renames, reading, codes, gaps, decimal, *splits
+        column, left, picked, case, renames, reading, codes, gaps, decimal, groups, times
     )
 
 

@@ -22,8 +22,8 @@ from minrisk.io.tables.roles import (
     query_roles,
     without_totals,
 )
+from minrisk.io.tables.side_columns import SplitColumns, read_amounts
 from minrisk.io.tables.spellings import Spellings, key_of, matcher
-from minrisk.io.tables.split_columns import SplitColumns
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, listed, setting
 from minrisk.numerics import Array
@@ -76,7 +76,9 @@ class QueryFiles:
                     self.split_columns.add(table)
                 self.rows += len(table)
                 columns = [self._column(table, name, j) for j, name in enumerate(roles.features)]
-                yield QueryBatch(Encoded(StackedColumns(columns), self.model.schema), table, truth)
+                amounts = read_amounts(table, self.selection.cost_names(table), self.notation)
+                X = Encoded(StackedColumns(columns), self.model.schema, amounts)
+                yield QueryBatch(X, table, truth)
 
     def _tables(self, source: TableSource) -> Iterator[tuple[ColumnRoles, FileTable]]:
         """Batches short enough for their results too, which grow with the classes."""
@@ -209,8 +211,7 @@ def read_queries(
 ) -> tuple[Encoded, list[Message]]:
     """All rows to decide, in memory, and notes on what was understood."""
     files = QueryFiles(sources, model, selection)
-    rows = np.concatenate([batch.X.array() for batch in files])
-    return Encoded(rows, model.schema), files.notes()
+    return Encoded.joined([batch.X for batch in files]), files.notes()
 
 
 def read_test(

@@ -52,6 +52,19 @@ class ColumnSelection:
     decimal: str | None = None
     group: str | None = None
     time: str | None = None
+    amounts: Sequence[str] = ()
+
+    def cost_names(self, table: FileTable) -> dict[str, str]:
+        """The column of each cost that differs by row."""
+        for name in (name for name in self.amounts if not table.find(name)):
+            raise InputError(
+                "A cost is {name!r}, which is no number and no column of {source}.",
+                "Give a number, or the name of a column of costs.",
+                name=name,
+                source=table.source,
+                hint=suggestion(name, table.columns),
+            )
+        return {name: table.find(name) or name for name in self.amounts}
 
     def split_names(self, table: FileTable) -> list[str | None]:
         """The columns of groups and of times, where they are given."""
@@ -228,7 +241,10 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
     picked = table.several(selection.features, "features")
     label, flags = _given_label(table, selection.label)
     group, time = selection.split_names(table)
-    rest = [name for name in table.columns if name not in (label, *flags, *ignored, group, time)]
+    costs = [name for name in selection.cost_names(table).values() if name not in picked]
+    rest = [
+        name for name in table.columns if name not in (label, *flags, *ignored, group, time, *costs)
+    ]
     serial = [name for name in serial_columns(table, rest) if name not in picked]
     needed = 1 if label or per_file else 2
     if len(rest) - len(serial) < needed:  # The only feature may happen to count.
@@ -275,6 +291,8 @@ def training_roles(table: FileTable, selection: ColumnSelection, per_file: bool)
         )
     if serial:
         notes.append(Message("Left out {names}: serial number.", names=listed(serial)))
+    if costs:
+        notes.append(Message("Left out {names}: costs.", names=listed(costs)))
     if group:
         notes.append(Message("Rows with the same {name!r} are held out together.", name=group))
     if time:
@@ -344,6 +362,7 @@ def query_roles(
     label, flags = _given_label(table, selection.label or table.label or block)
     ignored = table.several(selection.ignore, "ignore")
     ignored += filter(None, selection.split_names(table))
+    ignored += set(selection.cost_names(table).values()) - set(map(table.find, schema.features))
     rest = [name for name in table.columns if name not in (label, *flags, *ignored)]
     picked = table.several(selection.features, "features")
     named = [] if picked else _model_columns(table, rest, schema)

@@ -1,11 +1,13 @@
-"""The columns that say which rows belong together, and which came first."""
+"""Columns beside the features: groups, times, and costs that differ by row."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from minrisk.io.tables import cells
+from minrisk.io.tables.notation import Notation
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError
@@ -70,3 +72,20 @@ def _moments(table: FileTable, name: str) -> pl.Series:
         )
     parts = text.str.extract_groups(_MOMENT).struct.unnest().cast(pl.Float64).fill_null(0)
     return pl.Series(parts.to_numpy() @ 100.0 ** np.arange(5, -1, -1)).set(text.is_null(), None)
+
+
+def read_amounts(
+    table: FileTable, columns: Mapping[str, str], notation: Notation
+) -> dict[str, Array]:
+    """The values of each cost, from its column."""
+    amounts = {name: notation.numbers(table, column).to_numpy() for name, column in columns.items()}
+    for name, values in amounts.items():
+        for row in np.flatnonzero(~np.isfinite(values))[:1]:
+            raise InputError(
+                "{source}, line {line}: the cost {name!r} is missing.",
+                "Fill it in, or leave the row out.",
+                source=table.source,
+                line=table.lines[int(row)],
+                name=name,
+            )
+    return amounts
