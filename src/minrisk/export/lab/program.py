@@ -1,0 +1,89 @@
+"""One function for each part of a study, followed by the subroutines that they use."""
+
+import re
+import textwrap
+from importlib.resources import files
+
+from minrisk.export.lab.fisher import write_fisher
+from minrisk.export.lab.givens import write_data, write_model
+from minrisk.export.lab.purposes import PURPOSES
+from minrisk.export.lab.rules import write_priors, write_rules, write_variants
+from minrisk.export.lab.script import INDENT, Matlab, Python, Script
+from minrisk.export.lab.validation import write_validation
+from minrisk.language import tr
+from minrisk.messages import errors_at, one_of
+from minrisk.study.run import Result, StudyResult
+
+LANGUAGES: dict[str, type[Script]] = {"python": Python, "matlab": Matlab}
+
+
+def lab_program(result: StudyResult | Result, language: str, name: str = "lab") -> str:
+    """A program that solves a study without minrisk, with comments in the language in force.
+
+    Parameters
+    ----------
+    result : StudyResult or Result
+        A solved study, or one part of it.
+    language : {"python", "matlab"}
+    name : str
+        The name of MATLAB's main function, which should be that of its file.
+
+    Returns
+    -------
+    str
+
+    Raises
+    ------
+    InputError
+        If a model is not one that such a program covers.
+    """
+    one_of(language, LANGUAGES, "code")
+    parts, functions = result.parts if isinstance(result, StudyResult) else [result], []
+    names = [f"part_{i + 1}" for i in range(len(parts))]
+    for function, part in zip(names, parts, strict=True):
+        with errors_at(part.title):
+            _write_part(code := LANGUAGES[language](), part)
+        purpose = tr("Solve one problem, print its results and draw its figures.")
+        functions.append(code.function(function, purpose, code.lines))
+    about = tr(
+        "Bayes decisions. Each part states one problem and solves it with the subroutines below. "
+        "In formulas, wi is class i and ai is action i."
+    )
+    functions += _subroutines(code, "\n".join(functions))
+    return code.program(name, about, [f"{function}()" for function in names], functions)
+
+
+def _write_part(code: Script, part: Result) -> None:
+    problem = part.problem
+    code.call(code.say, code.text(f"# {part.title}"))
+    write_data(code, problem)
+    write_priors(code, problem)
+    fisher = problem.discriminant()
+    if fisher and problem.only_fisher:
+        write_fisher(code, problem, fisher)
+    log_density = write_model(code, problem) if problem.model.source.measured else None
+    write_rules(code, problem, log_density)
+    if fisher and not problem.only_fisher:
+        write_fisher(code, problem, fisher)
+    if log_density:
+        write_validation(code, part, log_density)
+    write_variants(code, problem)
+
+
+def _subroutines(code: Script, callers: str) -> list[str]:
+    """Those that `callers` need, directly or not, each under its purpose."""
+    template = files(__package__) / "templates" / f"subroutines.{code.suffix}.txt"
+    definitions = re.split(r"\n+(?=def |function )", template.read_text("utf-8").strip())
+    named = {re.findall(r"(\w+)\(", text)[0]: text for text in definitions}
+    used, unread = set[str](), [callers]
+    while unread:
+        found = set(re.findall(r"(?<![\w.])\w+(?=[(,])", unread.pop())) & (named.keys() - used)
+        used |= found
+        unread += [named[name] for name in found]
+    return [_explained(code, name, text) for name, text in named.items() if name in used]
+
+
+def _explained(code: Script, name: str, definition: str) -> str:
+    signature, _, body = definition.partition("\n")
+    purpose = textwrap.indent("\n".join(code.comment(PURPOSES[name].text())), INDENT)
+    return f"{signature}\n{purpose}\n{body}"

@@ -1,0 +1,224 @@
+"""Statements in either language. Only what the two spell differently is written twice."""
+
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+INDENT = "    "
+WIDTH = 88
+_ROOM = WIDTH - 2 * len(INDENT)
+
+
+def number(value: float) -> str:
+    """The shortest digits that give this very value."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def _packed(items: Iterable[str]) -> list[str]:
+    """As many items on each line as there is room for."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) < _ROOM:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
+    return lines
+
+
+class Script(ABC):
+    """The `lines` of one function. Users' text may enter only through `text`."""
+
+    suffix: ClassVar[str]
+    first: ClassVar[int]
+    """The number of the first class, row or column."""
+    remark: ClassVar[str]
+    end: ClassVar[str]
+    continued: ClassVar[str]
+    braces: ClassVar[str]
+    exp: ClassVar[str]
+    say: ClassVar[str]
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+
+    @abstractmethod
+    def text(self, value: str) -> str:
+        """A string literal."""
+
+    @abstractmethod
+    def vector(self, values: Any) -> str:
+        """A row of numbers."""
+
+    @abstractmethod
+    def matrix(self, values: Any) -> str:
+        """A table of numbers."""
+
+    @abstractmethod
+    def codes(self, values: Any) -> str:
+        """The class of each row, given from 0."""
+
+    @abstractmethod
+    def columns(self, name: str, positions: Sequence[int]) -> str:
+        """Some columns of a table, given from 0."""
+
+    @abstractmethod
+    def transposed(self, name: str) -> str:
+        """A table, with its columns as rows."""
+
+    @abstractmethod
+    def handle(self, function: str) -> str:
+        """A subroutine, as an argument."""
+
+    @abstractmethod
+    def trainer(self, expression: str) -> str:
+        """An expression in X and y, as a function."""
+
+    @abstractmethod
+    def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
+        """The definition of a function with no arguments."""
+
+    @abstractmethod
+    def program(self, name: str, about: str, calls: list[str], functions: list[str]) -> str:
+        """A whole file, which runs `calls`."""
+
+    def listed(self, items: Iterable[str]) -> str:
+        """A list of anything."""
+        return self._enclosed(self.braces[0], list(items), ",", self.braces[1])
+
+    def texts(self, values: Iterable[str]) -> str:
+        """A list of string literals."""
+        return self.listed(map(self.text, values))
+
+    def _enclosed(self, opening: str, items: list[str], separator: str, closing: str) -> str:
+        if len(line := f"{opening}{f'{separator} '.join(items)}{closing}") <= _ROOM - 12:
+            return line
+        lines = _packed([*(item + separator for item in items[:-1]), items[-1]])
+        # In MATLAB a line break would start a new row, unless one starts there anyway.
+        joint = "\n" if separator == ";" else f"{self.continued}\n"
+        return joint.join([opening, *(textwrap.indent(line, INDENT) for line in lines), closing])
+
+    def comment(self, text: str) -> list[str]:
+        """The lines of a comment. A Chinese character takes the room of two letters."""
+        width = _ROOM if text.isascii() else _ROOM * 5 // 8
+        marked = text.replace("。", "。\0 ").replace("，", "，\0 ").replace("；", "；\0 ")
+        lines = textwrap.wrap(marked, width, break_long_words=False, break_on_hyphens=False)
+        return [f"{self.remark} {line}".replace("\0 ", "").replace("\0", "") for line in lines]
+
+    def step(self, comment: str) -> None:
+        """Start a paragraph of statements."""
+        self.lines += ["", *self.comment(comment)]
+
+    def let(self, name: str, expression: str, comment: str = "") -> None:
+        """Assign a value."""
+        beside = f"  {self.remark} {comment}" if comment else ""
+        self.lines.append(f"{name} = {expression}{self.end}{beside}")
+
+    def call(self, function: str, *arguments: str) -> None:
+        """Call a subroutine for its effect."""
+        items = [*(f"{each}," for each in arguments[:-1]), f"{arguments[-1]}){self.end}"]
+        lines = _packed([f"{function}({items[0]}", *items[1:]])
+        self.lines.append(f"{self.continued}\n{INDENT}".join(lines))
+
+    def show(self, heading: str, expression: str) -> None:
+        """Print numbers."""
+        self.call("show", self.text(heading), expression)
+
+
+class Python(Script):
+    suffix, first, remark, end, continued, braces = "py", 0, "#", "", "", "[]"
+    exp, say = "np.exp", "print"
+
+    def text(self, value: str) -> str:
+        return repr(value)
+
+    def vector(self, values: Any) -> str:
+        return self._enclosed("np.array([", list(map(number, values)), ",", "])")
+
+    def matrix(self, values: Any) -> str:
+        if values.shape[1] == 1 < len(values):
+            return f"{self.vector(values[:, 0])}.reshape(-1, 1)"
+        rows = [f"[{', '.join(map(number, row))}]" for row in values]
+        return self._enclosed("np.array([", rows, ",", "])")
+
+    def codes(self, values: Any) -> str:
+        return self.vector(values)
+
+    def columns(self, name: str, positions: Sequence[int]) -> str:
+        return f"{name}[:, {list(positions)}]"
+
+    def transposed(self, name: str) -> str:
+        return f"{name}.T"
+
+    def handle(self, function: str) -> str:
+        return function
+
+    def trainer(self, expression: str) -> str:
+        return f"lambda X, y: {expression}"
+
+    def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
+        inside = "\n".join([*self.comment(purpose), *body])
+        return f"def {name}():\n{textwrap.indent(inside, INDENT)}"
+
+    def program(self, name: str, about: str, calls: list[str], functions: list[str]) -> str:
+        code = "\n\n\n".join(functions)
+        imports = ["import math"] * ("math." in code)
+        imports += ["from types import SimpleNamespace"] * ("SimpleNamespace" in code)
+        imports += ["", "import matplotlib.pyplot as plt", "import numpy as np", ""]
+        head = "\n".join([*self.comment(about), "", "\n".join(imports).lstrip()])
+        fonts = "" if code.isascii() else f"plt.rcParams['font.family'] = {_CHINESE_FONT}\n"
+        if fonts:
+            head = head.replace(
+                "as np\n", "as np\nfrom matplotlib.font_manager import fontManager\n"
+            )
+        run = textwrap.indent(fonts + "\n".join([*calls, "plt.show()"]), INDENT)
+        return f"{head}\n\n{code}\n\n\nif __name__ == '__main__':\n{run}\n"
+
+
+# Naming a font that is absent would print a warning for every label.
+_CHINESE_FONT = """['DejaVu Sans', *sorted(
+    {font.name for font in fontManager.ttflist}
+    & {'Microsoft YaHei', 'SimHei', 'PingFang SC', 'Hiragino Sans GB',
+       'Noto Sans CJK SC', 'Noto Sans CJK JP', 'WenQuanYi Zen Hei'}
+)]"""
+
+
+class Matlab(Script):
+    suffix, first, remark, end, continued, braces = "m", 1, "%", ";", " ...", "{}"
+    exp, say = "exp", "disp"
+
+    def text(self, value: str) -> str:
+        return "'" + " ".join(value.splitlines()).replace("'", "''") + "'"
+
+    def vector(self, values: Any) -> str:
+        return self._enclosed("[", list(map(number, values)), ",", "]")
+
+    def matrix(self, values: Any) -> str:
+        return self._enclosed("[", [", ".join(map(number, row)) for row in values], ";", "]")
+
+    def codes(self, values: Any) -> str:
+        return f"{self.vector(np.asarray(values, dtype=int) + 1)}'"
+
+    def columns(self, name: str, positions: Sequence[int]) -> str:
+        return f"{name}(:, {[j + 1 for j in positions]})"
+
+    def transposed(self, name: str) -> str:
+        return f"{name}'"
+
+    def handle(self, function: str) -> str:
+        return f"@{function}"
+
+    def trainer(self, expression: str) -> str:
+        return f"@(X, y) {expression}"
+
+    def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
+        inside = "\n".join([*self.comment(purpose), *body])
+        return f"function {name}()\n{textwrap.indent(inside, INDENT)}\nend"
+
+    def program(self, name: str, about: str, calls: list[str], functions: list[str]) -> str:
+        # A script's local functions come last in MATLAB and first in Octave. Both accept a file
+        # that holds functions alone.
+        main = self.function(name, about, [call + self.end for call in calls])
+        return "\n\n".join([main, *functions]) + "\n"
