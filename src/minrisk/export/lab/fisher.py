@@ -24,7 +24,7 @@ def write_fisher(code: Script, problem: Problem, fisher: Fisher) -> None:
     code.step(tr("Fisher's discriminant: find the direction that best separates the classes."))
     code.let("fisher", discriminant(code, method, len(fisher.classes)))
     if method.pca is None:
-        code.show(tr("Class means"), "fisher.means")
+        code.show(tr("Mean of each class"), "fisher.means")
         code.show(tr("Within-class scatter Sw"), "fisher.Sw")
         code.show(tr("Between-class scatter Sb"), "fisher.Sb")
     code.show(tr("Fisher direction"), code.transposed("fisher.direction"))

@@ -26,8 +26,14 @@ def write_data(code: Script, problem: Problem) -> None:
         values = (code.texts(schema.categories.get(j, ())) for j in range(schema.size))
         code.let("values", code.listed(values))
     labelled = {
-        "": (problem.sample, tr("Training samples, and their classes from {n}.", n=code.first)),
-        "_test": (problem.test, tr("Test samples, and their classes from {n}.", n=code.first)),
+        "": (
+            problem.sample,
+            tr("Training samples, and their classes from {first}.", first=code.first),
+        ),
+        "_test": (
+            problem.test,
+            tr("Test samples, and their classes from {first}.", first=code.first),
+        ),
     }
     for suffix, (sample, comment) in labelled.items():
         if sample:
@@ -72,7 +78,7 @@ def write_model(code: Script, problem: Problem) -> str:
     write_settings(code, how)
     code.let("model", how.train)
     if how.log_density == "log_gaussians":
-        code.show(tr("Class means"), "model.means")
+        code.show(tr("Mean of each class"), "model.means")
         for i, label in enumerate(texts(problem.model.classes), code.first):
             entry = f"model.covariances{code.braces[0]}{i}{code.braces[1]}"
             code.show(tr("Covariance of class {label}", label=label), entry)

@@ -55,7 +55,7 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
 
 def _write_part(code: Script, part: Result) -> None:
     problem = part.problem
-    code.call(code.say, code.text(f"# {part.title}"))
+    code.call(code.say, code.text(f"== {part.title} =="))
     write_data(code, problem)
     write_priors(code, problem)
     fisher = problem.discriminant()

@@ -80,7 +80,7 @@ def _minimum_risk(code: Script, problem: Problem, model: BayesModel, j: int, whi
         code.step(tr("Its boundaries, and its mean loss if the densities are true."))
         code.let("boundaries", "gaussian_boundaries(model, priors, loss)")
         code.show(tr("Minimum-risk boundaries") + which, "boundaries")
-        code.show(tr("Exact risk") + which, "expected_loss(model, priors, loss, boundaries)")
+        code.show(tr("Bayes risk") + which, "expected_loss(model, priors, loss, boundaries)")
 
 
 def _has_roots(problem: Problem, model: BayesModel) -> bool:
