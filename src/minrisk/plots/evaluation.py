@@ -156,7 +156,7 @@ def capacity(allocation: Allocation, action: Label = None, *, ax: Axes | None = 
     if (places := allocation.limits.get(a)) is not None:
         name = tr("{places:,} places, loss {risk:,.6g}", places=places, risk=allocation.risk)
         entries.append(_mark(ax, places, allocation.risk, name))
-    across = tr("places for {action}", action=style.decision_text(actions[a]))
+    across = tr("places for {action}", action=style.class_text(actions[a]))
     return style.finish(ax, [across, tr("expected loss of all rows")], entries)
 
 
