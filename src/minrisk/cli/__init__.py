@@ -30,6 +30,7 @@ COMMANDS = (
     "evaluate",
     "roc",
     "priors",
+    "export",
     "init",
     "report",
     "check",

@@ -1,6 +1,7 @@
 from .checking import check as check
 from .deciding import decide as decide
 from .evaluating import evaluate as evaluate
+from .exporting import export as export
 from .fitting import fisher as fisher
 from .fitting import fit as fit
 from .prevalence import priors as priors

@@ -1,0 +1,23 @@
+"""minrisk export"""
+
+from minrisk import commands
+from minrisk.cli import options as o
+from minrisk.cli.options import Command
+from minrisk.messages import Message
+
+COMMAND = Command(
+    lambda *paths, **options: commands.export(*paths, **options),
+    Message("Write a model as Python, MATLAB, C, SQL or Excel formulas."),
+    "MODEL.json",
+    lambda: [
+        o.own(
+            o.output("FILE", Message("The file to write: .py, .m, .c, .sql or .xlsx.")), o.PRIORS
+        ),
+        o.COSTS,
+    ],
+    [
+        "export model.json -o rule.py",
+        "export model.json -o rule.xlsx --positive abnormal --miss 10 --false-alarm 1",
+    ],
+    Message("The rule keeps the model's priors, costs and threshold, unless others are given."),
+)
