@@ -2,9 +2,12 @@
 
 import io
 import json
+import shutil
 import sys
+from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pytest
 from commands import run
 from scipy.optimize import brentq
@@ -16,6 +19,8 @@ X = lab.cells()
 ERROR, RISK = "000000000000010111000101", "000000000000010111000001"
 TRANSPOSED = "100000000000110111000101"
 BITS = np.array(list(RISK), dtype=int)
+DATA = Path(__file__).parent / "data"
+SHEETS = DATA / "cases" / "answers"
 
 
 @pytest.fixture(autouse=True)
@@ -42,11 +47,38 @@ def fisher():
     return w, gap, within, -w @ (a.mean(axis=0) + b.mean(axis=0)) / 2
 
 
-def verdicts(*args):
+def marks(*args):
     result = run("check", *args, "--json")
-    answers = json.loads(result.out or pytest.fail(result.err))["answers"]
-    assert result.status == (0 if all(answer["right"] for answer in answers) else 1)
-    return answers
+    found = json.loads(result.out or pytest.fail(result.err))
+    assert result.status == (0 if found["passed"] else 1)
+    if not found["sheets"]:
+        assert found["passed"] == all(answer["right"] for answer in found["answers"])
+    return found
+
+
+def verdicts(*args):
+    return marks(*args)["answers"]
+
+
+def sheet(text, study="cells", *more):
+    Path("sheet.txt").write_text(text, "utf-8")
+    (found,) = marks(study, "sheet.txt", *more)["sheets"]
+    return found
+
+
+def by_question(found):
+    return [question["mark"] for question in found["questions"]]
+
+
+def by_answer(found):
+    return [(answer["topic"], answer["verdict"]) for answer in found["answers"]]
+
+
+def asking(template, questions):
+    run("init", template)
+    text = Path("study.toml").read_text("utf-8").partition("\nquestions =")[0]
+    Path("study.toml").write_text(text + f"\nquestions = {questions}" * (questions is not None))
+    return "study.toml"
 
 
 def verdict(study, topic, values, *more):
@@ -270,7 +302,7 @@ def test_the_output_of_decide(name):
     costs = ("--positive", "abnormal", "--miss", 2, "--false-alarm", 4)
     assert run("decide", "m.json", lab.FOLDER / "cells.csv", *costs, "-o", name).status == 0
     found = [(v["topic"], v["verdict"]) for v in verdicts("cells", name)]
-    assert found == [("decisions", "right"), *[("posteriors", "right")] * 2]
+    assert found == [(t, "right") for t in ("decisions", *["posteriors"] * 2, *["risks"] * 2)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
@@ -280,7 +312,8 @@ def test_headings_in_a_file_or_on_stdin(tmp_path, monkeypatch, encoding):
     (tmp_path / "a.txt").write_bytes(content)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
     for source in ("a.txt", "-"):
-        assert [v["verdict"] for v in verdicts("cells", source)] == ["right", "wrong", "right"]
+        found = [v["verdict"] for v in verdicts("cells", source)]
+        assert found == ["right", "wrong", "right", "right"]
 
 
 def test_a_whole_class(tmp_path):
@@ -289,10 +322,10 @@ def test_a_whole_class(tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     found = [v["verdict"] for v in verdicts("cells", "?.*")]
-    assert found == ["right", "minimum_error_only", "wrong", "unreadable"]
+    assert found == ["right", "right", "wrong", "unreadable"]
     result = run("check", "cells", *files)
     assert result.status == 1
-    for words in ("2 of 4 are right", "not for minimum risk", "1, 13, 22", "transposed"):
+    for words in ("0 of 4", "unanswered", "1, 13, 22", "transposed"):
         assert words in result.out
 
 
@@ -310,7 +343,7 @@ def test_a_table_with_a_title_and_decimal_commas(tmp_path):
     P = posterior()
     rows = (f"{x};{p:.4f}".replace(".", ",") for x, p in zip(X, P[:, 1], strict=True))
     (tmp_path / "a.csv").write_text("\n".join(["Lab 1;", "", "x;posterior_abnormal", *rows]))
-    assert run("check", "cells", "a.csv").status == 0
+    assert run("check", "cells", "--posteriors", "a.csv").status == 0
 
 
 def test_python_gets_the_same_marks():
@@ -323,3 +356,198 @@ def test_python_gets_the_same_marks():
     assert "转置" in answer.diagnosis[0]
     with pytest.raises(InputError, match="'error', 'risk'"):
         commands.check("cells", RISK, rule="rsk")
+
+
+RIGHT, WRONG, NONE = "right", "wrong", "unanswered"
+COMPLETE = f"minimum error decisions: {ERROR}\nminimum risk decisions: {RISK}\n"
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+@pytest.mark.parametrize(
+    ("name", "questions", "answers"),
+    [
+        ("complete", [RIGHT, RIGHT], {"decisions": [RIGHT] * 2}),
+        ("half", [RIGHT, NONE], {"decisions": [RIGHT]}),
+        (
+            "wrong-rates",
+            [NONE, RIGHT],
+            {"decisions": [RIGHT], "error_rate": [WRONG], "bayes_risk": [WRONG]},
+        ),
+        ("posteriors", [RIGHT, NONE], {"posteriors": [RIGHT] * 2, "decisions": [RIGHT]}),
+        ("risks", [NONE, RIGHT], {"risks": [RIGHT] * 2, "decisions": [RIGHT]}),
+        ("counts", [NONE, RIGHT], {"decisions": [RIGHT], "counts": [RIGHT]}),
+        ("sentences", [NONE, RIGHT], {"decisions": [RIGHT]}),
+    ],
+)
+def test_the_sheets_of_the_cell_lab(name, questions, answers, lang):
+    (found,) = marks("cells", SHEETS / f"{name}.txt", "--lang", lang)["sheets"]
+    assert by_question(found) == questions
+    assert by_answer(found) == [(topic, v) for topic, each in answers.items() for v in each]
+    assert (found["passed"], found["score"]) == (name == "complete", 50 * questions.count(RIGHT))
+    assert found["unchecked"] == []
+
+
+def test_a_rule_excuses_the_other_but_does_not_override_a_heading():
+    def marked(name, rule):
+        (found,) = marks("cells", SHEETS / f"{name}.txt", "--rule", rule)["sheets"]
+        return by_question(found), found["passed"]
+
+    assert marked("complete", "risk") == ([RIGHT, RIGHT], True)
+    assert marked("risks", "risk") == marked("posteriors", "error") == ([RIGHT], True)
+    assert marked("half", "risk") == ([RIGHT, NONE], False)
+    assert marked("wrong-rates", "risk") == ([RIGHT], False)
+
+
+def test_an_option_is_judged_alone():
+    assert marks("cells", "--decisions", SHEETS / "half.txt")["passed"]
+
+
+@pytest.mark.parametrize(
+    ("code", "rule", "right"),
+    [
+        ("1", "risk", True),
+        ("0", "risk", False),
+        ("0", "error", True),
+        ("1", "error", False),
+        ("2", "risk", True),
+        ("ω1", "error", True),
+        ("ω1", "risk", False),
+    ],
+)
+def test_a_lone_code_has_one_meaning(code, rule, right):
+    # P(abnormal | x) = 2/11, so the risks are 12/11 for normal and 9/11 for abnormal.
+    assert verdict("likelihoods", "decisions", code, "--rule", rule)["right"] == right
+
+
+def test_a_sheet_shows_how_it_counts():
+    for first in (0, 1):
+        text = f"minimum error: {first}\nminimum risk: {first + 1}"
+        assert sheet(text, "likelihoods")["passed"]
+    assert verdict("likelihoods", "decisions", 1, "--rule", "error")["mistakes"][0] == ["ones"]
+
+
+def test_the_midpoint_is_named():
+    w, _, _, middle = fisher()
+    assert f"{middle / np.linalg.norm(w):.4f}" == "-0.7909"
+    result = run("check", "fisher", "--boundaries", "-0.7909")
+    assert result.status == 0
+    assert "midpoint rule" in result.out
+    assert "-0.76468" in result.out
+    found = verdict(asking("fisher", ["threshold"]), "boundaries", -0.7909)
+    assert (found["verdict"], found["threshold"]) == (WRONG, "midpoint")
+
+
+def test_rates_of_known_densities():
+    def rates(cuts):
+        inside = np.diff(norm.cdf(np.c_[cuts], (-2, 2), (0.5, 2)), axis=0)[0]
+        return np.array([0.9 * (1 - inside[0]), 0.1 * inside[1]])
+
+    error, risk = rates([-4.0128, -0.5205]).sum(), rates([-4.1156, -0.4177]) @ [4, 2]
+    study = asking("cells", ["error-rate", "bayes-risk"])
+    for text in (
+        f"The error rate is {error:.2%}\nexpected loss = {risk:.4f}",
+        f"最小错误率：{error:.4f}\n最小风险：{risk:.4f}",
+    ):
+        assert by_question(sheet(text, study)) == [RIGHT, RIGHT]
+    found = sheet(f"错误率为{error + 1e-4:.4f}\nBayes risk: {error:.4f}", study)
+    assert by_question(found) == [WRONG, WRONG]
+
+
+def test_rates_of_a_fitted_model():
+    # R's MASS gets one of the 72 rows wrong under leave-one-out.
+    assert by_answer(sheet(f"留一法错误率：{1 / 72:.4f}", "fisher")) == [("error_rate", RIGHT)]
+    assert by_answer(sheet(f"留一法错误率：{2 / 72:.4f}", "fisher")) == [("error_rate", WRONG)]
+
+
+def test_a_heading_ties_values_to_their_class_or_action():
+    P = posterior()
+    for heading, values in (
+        ("pw1_x", P[:, 1]),
+        ("正常细胞的后验概率", P[:, 1]),
+        ("R1_x", 4 * P[:, 0]),
+    ):
+        found = sheet(COMPLETE + f"{heading} = {values.round(4).tolist()}")
+        assert (found["answers"][-1]["verdict"], found["passed"]) == (WRONG, False)
+
+
+def test_wrong_counts():
+    for line in ("正常细胞18个，异常细胞6个", "18 normal, 6 abnormal"):
+        assert by_answer(sheet(f"最小风险决策：{RISK}\n{line}"))[1] == ("counts", WRONG)
+
+
+def test_two_answers_to_one_question_must_both_be_right():
+    assert by_question(sheet(COMPLETE + f"minimum risk: {TRANSPOSED}")) == [RIGHT, WRONG]
+    assert by_question(sheet(f"result = {ERROR}\nresult = {ERROR}")) == [RIGHT, NONE]
+    assert by_question(sheet(f"result = {ERROR}\nresult = {TRANSPOSED}")) == [RIGHT, WRONG]
+
+
+def test_titles_name_the_rule():
+    text = "=== Minimum error ===\ndecisions: {}\n\n=== Minimum risk ===\ndecisions: {}\nDone."
+    assert sheet(text.format(ERROR, RISK))["passed"]
+    assert by_question(sheet(text.format(RISK, ERROR))) == [WRONG, WRONG]
+
+
+def test_unchecked_numbers_are_listed():
+    lines = ["mean: 1.5", "likelihood ratio threshold: 18", "Elapsed time 0.25 seconds"]
+    found = sheet(COMPLETE + "\n".join(["Name: Li", *lines]))
+    assert (found["passed"], found["unchecked"]) == (True, lines)
+    assert "not checked:\n  mean: 1.5" in run("check", "cells", "sheet.txt").out
+
+
+def test_a_table_lined_up_with_spaces():
+    rows = (f"{x:8.4f} {p:8.4f} {d}" for x, p, d in zip(X, posterior()[:, 0], BITS, strict=True))
+    found = sheet("\n".join(["x P(normal|x) decision", *rows]))
+    assert by_answer(found) == [("posteriors", RIGHT), ("decisions", RIGHT)]
+
+
+def test_sentences_in_english_and_a_denial():
+    lines = [f"Cell {i + 1} is {name}." for i, name in enumerate(named("normal", "abnormal"))]
+    assert by_question(sheet("\n".join(lines[::-1]))) == [NONE, RIGHT]
+    lines[0] = "Cell 1 is not normal."
+    assert not sheet(f"minimum error: {ERROR}\n" + "\n".join(lines))["passed"]
+
+
+def test_a_study_without_questions_asks_the_usual_ones():
+    assert by_question(sheet(COMPLETE, asking("cells", None))) == [RIGHT, RIGHT]
+
+
+def test_questions_that_cannot_be_asked():
+    assert run("check", asking("fisher", ["bayes-risk"]), "1 2 2 2 1").refused("'bayes-risk'")
+    assert run("check", asking("fisher", ["directon"]), "1 2").refused("Did you mean 'direction'")
+
+
+def test_a_folder_gives_a_row_and_a_score_for_each_student():
+    Path("class/李四").mkdir(parents=True)
+    for target, name in (
+        ("=1+1", "complete"),
+        ("007", "half"),
+        ("李四/a", "half"),
+        ("李四/b", "risks"),
+    ):
+        shutil.copy(SHEETS / f"{name}.txt", f"class/{target}.txt")
+    Path("class/李四/lab.m").write_text("result = zeros(1, 24);")
+    Path("class/.DS_Store").write_bytes(b"\0")
+    Path("class/photo.png").write_bytes(b"\x89PNG\0\0\0")
+    Path("class/x.txt").write_text(COMPLETE + "@SUM(A1) = 3")
+    result = run("check", "cells", "class", "-o", "marks.xlsx")
+    assert (result.status, "photo" in result.err) == (1, True)
+    header, *rows = openpyxl.load_workbook("marks.xlsx").active.rows
+    assert [cell.value for cell in header[:3]] == ["Student", "Mark out of 100", "Passes"]
+    assert [[cell.value for cell in row[:5]] for row in rows] == [
+        ["007", 50, "no", RIGHT, NONE],
+        ["=1+1", 100, "yes", RIGHT, RIGHT],
+        ["photo", 0, "no", NONE, NONE],
+        ["x", 100, "yes", RIGHT, RIGHT],
+        ["李四", 100, "yes", RIGHT, RIGHT],
+    ]
+    assert rows[3][-1].value == "@SUM(A1): 3"
+    assert not any(cell.data_type == "f" for row in rows for cell in row)
+
+
+def test_marks_never_replace_or_join_the_answers():
+    Path("class").mkdir()
+    assert run("check", "cells", "class").refused("empty")
+    Path("class/a.csv").write_text(RISK)
+    assert run("check", "cells", "class", "-o", "class/a.csv").refused("also an input")
+    assert run("check", "cells", "class", "-o", "class/marks.csv").refused("outside")
+    assert run("check", "cells", RISK, "-o", "marks.csv").refused("--output")

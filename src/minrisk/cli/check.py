@@ -14,7 +14,7 @@ def _run(*paths: str, json: bool = False, **options: Any) -> int:
     marks = commands.check(*paths, **options)
     with language.using(marks.language):
         show_result(marks, json)
-    return 0 if all(answer.right for answer in marks.answers) else 1
+    return 0 if marks.passed else 1
 
 
 COMMAND = Command(
@@ -27,15 +27,18 @@ COMMAND = Command(
             Flag("posteriors", "VALUES", Message("Of one class, or of all.")),
             Flag("boundaries", "VALUES", Message("Or Fisher's threshold.")),
             Flag("direction", "VALUES", Message("Fisher's w, at any scale.")),
-            Flag("rule", "error|risk", Message("By default either is accepted.")),
+            Flag("rule", "error|risk", Message("Of answers that name none; by default either.")),
             Flag("part", "N", Message("By default whichever part fits."), parse_setting),
+            o.output("FILE", Message("Save a row of marks for each student.")),
             o.JSON,
         )
     ],
-    ["check cells --decisions 100000000000110111000101", "check study.toml answers/*.txt"],
+    ["check cells --decisions 100000000000110111000101", "check study.toml answers -o marks.xlsx"],
     Message(
-        "STUDY is a study file, or a lab by its name in 'init'. VALUES are typed, pasted, a file,"
-        " or - for standard input. Exit status 1 means a wrong answer."
+        "STUDY is a study file, or a lab by its name in 'init'. ANSWER is a student's file, which"
+        " must answer all of the study's questions, or a folder of them. VALUES are judged alone:"
+        " typed, pasted, a file, or - for standard input. Exit status 1 means a wrong or missing"
+        " answer."
     ),
     takes_lang=True,
 )

@@ -1,25 +1,24 @@
 """Students' answers: typed, pasted, or in a file."""
 
+import csv
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 
 from minrisk.files import read_bytes
-from minrisk.grading.answers import NUMBER, Answer, Topic
+from minrisk.grading.answers import NUMBER, Answer, spellings
+from minrisk.grading.headings import Objective, Topic, rule_of, topic_of
 from minrisk.io.tables.cells import plain_text
 from minrisk.io.tables.chunks import decode
 from minrisk.io.tables.reader import MemoryFile, TableSource, read_batches
 from minrisk.io.tables.table import FileOptions
+from minrisk.study.problem import Problem
 
-# The first that matches wins: a "decision boundary" is a boundary.
-_TOPICS: dict[Topic, str] = {
-    "posteriors": r"posterior|后验|^p\s*\((?!x\s*\|).*\|",
-    "boundaries": r"boundar|threshold|offset|^w_?0$|分界|边界|阈值",
-    "direction": r"direction|^w\*?$|方向",
-    "decisions": r"decision|predict|决策|判决|分类结果|预测",
-}
 _BINARY = (".xlsx", ".xls", ".ods", ".parquet", ".mat", ".npy")
+SUFFIXES = (".txt", ".csv", ".tsv", ".out", ".log", "", *_BINARY)
+"""Of the files that hold answers, as against programs and figures."""
 _NOISE = re.compile(
     r"dtype\s*[=:]\s*[^\s)]+|^>>.*|\d+×\d+ .*|\.\.\.$|np\.(?=True|False)|(?<=True)_|(?<=False)_",
     re.M,
@@ -30,74 +29,137 @@ _COLUMNS = re.compile(
 )
 _SCALE = re.compile(r"1\.0+e([-+]\d+) \*")
 _CELL = re.compile(r"""'([^'\n]+)'|"([^"\n]+)"|([^\s,;、\[\](){}'"]+)""")
+_HEADED = re.compile(r"([^:=\[]+?)(?:[:=]|(?:为|是| is | are )(?=[^:=]*$))(.*)")
+_COUNTS = "counts of decisions"
+_ROW = r"(?:第|(?:cell|sample|row|point|x|细胞|样本)[ _#(]*)(\d+)(?! ?类)"
 
 
-def read_answers(path: Path, topic: Topic | None = None) -> list[Answer]:
-    """The answers in a file; only those on `topic` if it is given."""
-    if path.suffix.lower() in _BINARY:
-        return _headed_columns(str(path), path, topic) or [_bare_table(path, topic)]
-    return parse_answers(str(path), decode(read_bytes(path), str(path)), topic)
+def read_answers(path: Path, parts: Sequence[Problem]) -> list[Answer]:
+    """The values in a file, by heading."""
+    if path.suffix.lower() not in _BINARY:
+        return parse_answers(str(path), decode(read_bytes(path), str(path)), parts)
+    answers = _headed_columns(str(path), path)
+    return answers if any(answer.topic for answer in answers) else [_bare_table(path)]
 
 
-def parse_answers(name: str, text: str, topic: Topic | None = None) -> list[Answer]:
-    """The answers in a table with headed columns, under lines such as "w =", or in bare values."""
+def parse_answers(name: str, text: str, parts: Sequence[Problem]) -> list[Answer]:
+    """The values in a table with headed columns, or under lines such as "w =", by heading."""
     text = _NOISE.sub(" ", plain_text("\n".join(text.splitlines()))).strip()
     if table := _table_in(text):
-        return _headed_columns(name, MemoryFile(name, table.encode()), topic) or [Answer(name, ())]
-    sections = _sections(text)
+        return _headed_columns(name, MemoryFile(name, table.encode()))
+    losses = [loss for part in parts for loss in part.losses]
+    classes = [label for part in parts for label in part.model.classes]
+    label = spellings(classes + [action for loss in losses for action in loss.actions])
+    lines = list(_sentences_joined(text.splitlines(), label))
     answers: list[Answer] = []
-    previous: tuple[str, ...] = ()
-    for heading, body in sections:
-        answer = Answer(name, _cells(body), _topic_of(heading), heading)
-        if not (answer.cells and answer.topic) or topic not in (None, answer.topic):
-            continue
+    previous = 0
+    for answer in _in_context(name, _sections(lines, label), [part.title for part in parts]):
         # Numbered lines, as in "boundary 1:" and "boundary 2:", are one answer.
-        same = answers and re.sub(r"\d", "", answers[-1].heading) == re.sub(r"\d", "", heading)
-        if same and len(answer.cells) == len(previous) == 1:
-            answers[-1] = replace(
-                answers[-1],
-                cells=answers[-1].cells + answer.cells,
-                heading=re.sub(r"\d", "", heading),
-            )
+        single = len(answer.cells) == previous == 1
+        run_together = answer.topic == "decisions" and re.match(r"\d{3}", "".join(answer.cells))
+        if single and not run_together and _unnumbered(answers[-1]) == _unnumbered(answer):
+            answers[-1] = replace(_unnumbered(answer), cells=answers[-1].cells + answer.cells)
         else:
             answers.append(answer)
-        previous = answer.cells
-    values = "\n".join(body for _, body in sections).strip()
-    top, _, below = values.partition("\n")
-    values = below if _is_header(_cells(top), _cells(below)) else values
-    return answers or [Answer(name, _cells(values), topic)]
+        previous = len(answer.cells)
+    return answers
+
+
+def _unnumbered(answer: Answer) -> Answer:
+    return replace(answer, cells=(), heading=re.sub(r"\d", "", answer.heading))
 
 
 def _table_in(text: str) -> str | None:
     """The text from a header that names a topic, which may lie under a few lines of title."""
     lines = text.split("\n")
     for i, line in enumerate(lines[:-1][:10]):
-        fields = list(filter(None, re.split("[,;\t]", line)))
-        header = len(fields) > 1 and any(map(_topic_of, fields)) and not re.search("[:=]", line)
-        # Further down, a heading such as "decisions, minimum risk" must not pass for one.
-        if header and (
-            not i or len(fields) == len(re.split("[;\t]" if ";" in line else "[,\t]", lines[i + 1]))
-        ):
-            return "\n".join(lines[i:])
+        if re.search("[:=]", line) or max(map(len, lines[i : i + 2])) > csv.field_size_limit():
+            continue
+        # A heading such as "decisions, minimum risk" has no row of its width under it.
+        for separator in ";\t,":
+            top, below = (next(csv.reader([x], delimiter=separator)) for x in lines[i : i + 2])
+            if 1 < len(top) == len(below) and any(map(topic_of, top)):
+                return "\n".join(lines[i:])
     return None
 
 
-def _topic_of(heading: str) -> Topic | None:
-    found = (topic for topic, words in _TOPICS.items() if re.search(words, heading.strip(), re.I))
-    return next(found, None)
+def _sentences_joined(lines: Sequence[str], label: str) -> Iterator[str]:
+    """The lines, with each run such as "cell 3 is normal" as one line of decisions."""
+    sentence = re.compile(rf"\W*{_ROW}.*?(?<![a-z不])(?<!not )({label})(?: cell)?\W*", re.I)
+    run: dict[int, str] = {}
+    for line in [*filter(str.strip, lines), ""]:
+        match = sentence.fullmatch(line)
+        if run and (not match or int(match[1]) in run):
+            yield "decisions: " + " ".join(f"'{run[row]}'" for row in sorted(run))
+            run = {}
+        if match:
+            run[int(match[1])] = match[2]
+        else:
+            yield line
 
 
-def _sections(text: str) -> list[tuple[str, str]]:
-    """Each heading, and the text up to the next one."""
+def _counts(line: str, label: str) -> list[str]:
+    """A line such as "19 normal, 5 abnormal", as each label and then its count."""
+    name = rf"(?<![a-z])({label})(?![a-z])"
+    after = re.findall(rf"{name}(?: cells)?[\s:=有共数为]*(\d+)(?![.\d])", line, re.I)
+    before = re.findall(rf"(?<![.\w])(\d+) ?个? ?{name}", line, re.I)
+    pairs = max(after, [pair[::-1] for pair in before], key=len)
+    distinct = 1 < len(pairs) == len(dict(pairs))
+    return [f"'{cell}'" for pair in pairs for cell in pair] if distinct else []
+
+
+def _sections(lines: Sequence[str], label: str) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each line of words as a heading, with the values that follow it."""
+    values = re.compile(rf"(?:{label})+|class|omega|{NUMBER.pattern}", re.I)
     sections: list[tuple[str, list[str]]] = [("", [])]
-    for line in text.splitlines():
-        if not _COLUMNS.search(line) and (match := re.match(r"([^:=\[]+)[:=](.*)", line)):
-            sections.append((match[1].strip("# \t"), [match[2]]))
-        elif _topic_of(line) and not re.search(r"\d", line):
-            sections.append((line.strip("# \t"), []))
-        elif not line.lstrip().startswith("#"):
+    for line in lines:
+        if counts := _counts(line, label):
+            sections += [(_COUNTS, counts), ("", [])]
+        elif _COLUMNS.search(line) or all(map(values.fullmatch, _cells(_SCALE.sub("", line)))):
             sections[-1][1].append(line)
-    return [(heading, "\n".join(lines)) for heading, lines in sections]
+        elif match := _HEADED.match(line):
+            sections.append((match[1].strip("# \t"), [match[2]]))
+        else:
+            sections.append((line.strip("#=-* \t"), []))
+    for heading, body in sections:
+        rows = [cells for line in body if (cells := _cells(line))]
+        names = re.split(r"\s{2,}|\t" if re.search(r"\s{2,}|\t", heading) else " ", heading)
+        # Two words over two columns, as "posterior probabilities", are still one heading.
+        lined_up = len(names) > 2 or "decisions" in map(topic_of, names)
+        if lined_up and len(rows) > 1 and {len(row) for row in rows} == {len(names)} != {1}:
+            yield from zip(names, zip(*rows, strict=True), strict=True)
+        else:
+            yield heading, _cells("\n".join(body))
+
+
+def _in_context(
+    name: str, sections: Iterator[tuple[str, tuple[str, ...]]], titles: Sequence[str]
+) -> Iterator[Answer]:
+    """Sections as answers. A line without values may name the part or the rule of what follows."""
+    part: str | None = None
+    rule: Objective | None = None
+    for heading, cells in sections:
+        if named := [t for t in titles if plain_text(t).casefold() in heading.casefold()]:
+            part, rule = max(named, key=len), None
+        elif "fisher" in heading.casefold():
+            part = rule = None
+        if cells:
+            answer = _headed(name, heading, cells)
+            yield replace(answer, rule=answer.rule or rule, part=part)
+        elif re.search(r"\d\.\d|\d%", heading):
+            yield Answer(name, (), heading=heading)  # Numbers within a sentence are only listed.
+        else:
+            rule = rule_of(heading) or rule
+
+
+def _headed(name: str, heading: str, cells: tuple[str, ...]) -> Answer:
+    topic = "counts" if heading == _COUNTS else topic_of(heading)
+    rule = rule_of(heading, loosely=topic in ("decisions", "boundaries"))
+    if topic is None and rule and len(heading.split()) <= 2:
+        # Under "minimum risk" stands either that risk or the decisions.
+        fraction = len(cells) == 1 and re.search(r"\.\d*[1-9]|%", cells[0])
+        topic = "decisions" if not fraction else "bayes_risk" if rule == "risk" else "error_rate"
+    return Answer(name, cells, topic, heading, rule)
 
 
 def _cells(text: str) -> tuple[str, ...]:
@@ -127,16 +189,23 @@ def _columns(source: TableSource, header: bool) -> dict[str, list[str]]:
     return columns
 
 
-def _headed_columns(name: str, source: TableSource, topic: Topic | None) -> list[Answer]:
-    columns = _columns(source, header=True)
-    answers = [Answer(name, tuple(columns[c]), _topic_of(c), c) for c in columns if _topic_of(c)]
+def _headed_columns(name: str, source: TableSource) -> list[Answer]:
+    answers = [_headed(name, h, tuple(cells)) for h, cells in _columns(source, True).items()]
+    by_row = ("decisions", "posteriors", "risks")
+    if not any(answer.topic in by_row for answer in answers):
+        return answers
     # Beside decisions or posteriors, a column named w or threshold is a feature.
-    by_row = [answer for answer in answers if answer.topic in ("decisions", "posteriors")]
-    return [answer for answer in by_row or answers if topic in (None, answer.topic)]
+    return [a if a.topic in by_row else replace(a, topic=None) for a in answers]
 
 
-def _bare_table(path: Path, topic: Topic | None) -> Answer:
+def _bare_table(path: Path) -> Answer:
     columns = _columns(path, header=False).values()
     cells = tuple(cell for row in zip(*columns, strict=True) for cell in row)
     top, below = cells[: len(columns)], cells[len(columns) :]
-    return Answer(str(path), below if _is_header(top, below) else cells, topic)
+    return Answer(str(path), below if _is_header(top, below) else cells)
+
+
+def chosen(name: str, found: Sequence[Answer], topic: Topic | None) -> list[Answer]:
+    """The answers on `topic`, or on any. If none is headed so, all the values are one answer."""
+    headed = [answer for answer in found if answer.topic and topic in (None, answer.topic)]
+    return headed or [Answer(name, tuple(cell for each in found for cell in each.cells), topic)]

@@ -4,16 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
 
 import numpy as np
 
+from minrisk.grading.headings import Objective, Topic
 from minrisk.inputs.labels import Label, label_text
 from minrisk.numerics import Array
-
-Topic = Literal["decisions", "posteriors", "boundaries", "direction"]
-Objective = Literal["error", "risk"]
-"""What a decision rule minimises."""
 
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?%?|nan|[-+]?inf", re.IGNORECASE)
 _CODE = re.compile(r"(?:w|ω|omega|class|类别?|第)?[_ ]?(\d{1,9})(?:\.0*)?(?:e\+00)?类?")
@@ -27,31 +23,40 @@ def _folded(label: Label) -> str:
     return _SYNONYMS.get(text, text)
 
 
+def spellings(labels: Sequence[Label]) -> str:
+    """A pattern for any way to write one of `labels` in words; the longest is tried first."""
+    known = set(map(_folded, labels))
+    names = known | {word for word, name in _SYNONYMS.items() if name in known}
+    written = sorted((name for name in names if not NUMBER.fullmatch(name)), key=len, reverse=True)
+    codes = r"(?:w|ω|omega|class|类别?)[_ ]?\d+类?|第? ?[\d一二三]+ ?类|true|false"
+    return "|".join([*map(re.escape, written), codes])
+
+
 @dataclass(frozen=True)
 class Answer:
     """The `cells` of an answer. `topic` is None if its shape has to tell.
 
-    The `heading` that it stood under may name a class or a rule. `exact` takes 1 as 1.000...
+    The `heading` that it stood under may name a class. The `rule` and the title of the `part` are
+    those that the student gave. `exact` takes 1 as 1.000..., and `from_one` as the first class.
     """
 
     name: str
     cells: tuple[str, ...]
     topic: Topic | None = None
     heading: str = ""
+    rule: Objective | None = None
+    part: str | None = None
     exact: bool = False
+    from_one: bool = False
 
-    @property
-    def rule(self) -> Objective | None:
-        """The rule that the heading names."""
-        if re.search("risk|风险", self.heading, re.I):
-            return "risk"
-        return "error" if re.search("error|错误率", self.heading, re.I) else None
-
-    def named_class(self, classes: Sequence[Label]) -> int | None:
-        """The position of the one class that the heading names."""
-        words = set(map(_folded, re.findall(r"[^\W_]+", self.heading)))
+    def named(self, labels: Sequence[Label]) -> int | None:
+        """The position of the one class or action that the heading names or numbers."""
+        words = set(map(_folded, re.findall(r"[正异]常|[^\W_]+", self.heading)))
         words.add(_folded(self.heading.partition("_")[2]))
-        named = [k for k, label in enumerate(classes) if _folded(label) in words]
+        named = [k for k, label in enumerate(labels) if _folded(label) in words]
+        if not named:
+            numbers = re.findall(r"(?:[wωα]|omega|alpha|class |\(a|^r)_?(\d)", self.heading, re.I)
+            named = [int(number) - 1 for number in numbers if 0 < int(number) <= len(labels)]
         return named[0] if len(named) == 1 else None
 
     def numbers(self) -> tuple[Array, Array] | None:
@@ -96,7 +101,9 @@ class Answer:
         codes = np.array([int(match[1]) for match in digits if match])
         if not 0 < len(codes) == len(words):
             return None
-        if codes.min() > 0 and "true" not in words:
+        # Bare ones alone fit both ways of counting; 0 and 1 is the one that the lab sets.
+        flags = positive is not None and not self.from_one and set(map(_folded, cells)) == {"1"}
+        if codes.min() > 0 and "true" not in words and not flags:
             codes = codes - 1
         elif len(actions) == 2 and positive == actions[0]:
             codes = 1 - codes  # 1 marks the positive class.

@@ -164,6 +164,7 @@ def describe(mistake: str) -> str:
         "swapped_priors": tr("the priors are swapped"),
         "no_priors": tr("the priors are left out"),
         "no_factor": tr("the density's factor 1/σ is dropped"),
+        "ones": tr("1 is meant as the first class (alone it means the positive one: write ω1)"),
         "higher_risk": tr("the action with the higher risk is chosen (or the codes are reversed)"),
         "underflow": tr("the density underflows to 0 before its logarithm is taken"),
         "no_within": tr("the means' difference is not multiplied by the inverse of Sw"),
