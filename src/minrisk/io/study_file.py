@@ -18,6 +18,7 @@ VERSION = 1
 Numbers = float | list[float | list[float]]
 Name = str | int
 ReportKind = Literal["lab", "decision"]
+CodeLanguage = Literal["python", "matlab"]
 QuestionName = Literal[
     "posteriors",
     "error-decisions",
@@ -108,6 +109,7 @@ class StudyKeys(_Keys):
     kind: ReportKind = "lab"
     language: Language | None = None
     cover: CoverKeys = msgspec.field(default_factory=CoverKeys)
+    code: CodeLanguage = "python"
 
 
 _OWNERS: dict[str, type[Struct]] = {
@@ -121,6 +123,7 @@ _OWNERS: dict[str, type[Struct]] = {
 _CHOICES = {
     "kind": ("lab", "decision"),
     "language": ("en", "zh"),
+    "code": get_args(CodeLanguage),
     "case": ("fold", "keep"),
     "questions": get_args(QuestionName),
     "threshold": ("bayes", "midpoint", "weighted", "gaussian"),

@@ -58,7 +58,7 @@ def load_study(
     if not parts:
         raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
     cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
-    return Study(parts, keys.title, keys.kind, keys.language, cover)
+    return Study(parts, keys.title, keys.kind, keys.language, cover, keys.code)
 
 
 def named_files(keys: StudyKeys) -> list[str]:

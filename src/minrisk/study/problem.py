@@ -9,7 +9,7 @@ from minrisk.decision.model import BayesModel
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
-from minrisk.io.study_file import QuestionName, ReportKind
+from minrisk.io.study_file import CodeLanguage, QuestionName, ReportKind
 from minrisk.language import Language
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
@@ -98,10 +98,11 @@ class Problem:
 
 @dataclass(frozen=True)
 class Study:
-    """The problems of one report."""
+    """The problems of one report, which lists their program in the language `code`."""
 
     parts: Sequence[Problem]
     title: str | None = None
     kind: ReportKind = "lab"
     language: Language | None = None
     cover: Mapping[str, str] = field(default_factory=dict)
+    code: CodeLanguage = "python"
