@@ -9,6 +9,10 @@ from minrisk.cli.output import show_json
 from minrisk.cli.typed import parse_setting
 from minrisk.messages import InputError, Message
 
+CODE = Flag(
+    "code", "python|matlab", Message("The program that the report lists; python by default.")
+)
+
 
 def _run(*paths: str, json: bool = False, **options: Any) -> None:
     if not (json or "output" in options):
@@ -30,6 +34,8 @@ COMMAND = Command(
         o.own(
             o.output("FILE", Message("A .docx, .html or .pdf; repeatable."), repeats=True),
             Flag("kind", "lab|decision", Message("For students (default) or engineers.")),
+            CODE,
+            Flag("diagnostics", "", Message("Add reliability, ROC and tests of the Gaussians.")),
             Flag("rows", "FILE", Message("Rows to decide.")),
             Flag("test", "FILE", Message("Labelled rows to test on."), repeats=True),
             Flag("volume", "N", Message("State the saving for this many items."), parse_setting),

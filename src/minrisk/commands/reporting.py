@@ -22,15 +22,18 @@ from minrisk.commands.arguments import (
 from minrisk.commands.records import recorded
 from minrisk.decision.loss import Loss
 from minrisk.files import PathLike, seal, write_bytes
+from minrisk.inputs.labels import Labels
 from minrisk.io.study_file import VERSION as STUDY_VERSION
 from minrisk.io.study_file import LossKeys, PartKeys, ReportKind, StudyKeys, read_study_keys
 from minrisk.lab.templates import bundled_study, write_template
 from minrisk.language import Language
-from minrisk.messages import InputError, Message
+from minrisk.messages import InputError, Message, one_of
 from minrisk.progress import tell
 from minrisk.study.loading import load_study, named_files
 from minrisk.study.problem import Study
-from minrisk.study.run import Result, StudyResult, run
+from minrisk.study.run import Result, StudyResult, run, solve
+
+_PROGRAMS = {"python": "lab.py", "matlab": "lab.m"}
 
 
 def init(template: str = "cells", *, output: PathLike = "study.toml") -> list[Path]:
@@ -64,6 +67,8 @@ def report(
     output: PathLike | Sequence[PathLike] = (),
     kind: ReportKind | None = None,
     lang: Language | None = None,
+    code: str | None = None,
+    diagnostics: bool = False,
     **options: Any,
 ) -> StudyResult:
     """Solve a study file, or labelled rows, and write the report or its model to each `output`.
@@ -71,7 +76,7 @@ def report(
     Parameters
     ----------
     *paths : a study file, or files of labelled rows
-    output, kind, lang, **options
+    output, kind, lang, code, diagnostics, **options
         The options of ``minrisk report``, as keywords.
 
     Returns
@@ -93,6 +98,7 @@ def report(
             "{path} already describes the study.", "Put other settings in it.", path=first
         )
     refuse_models(paths)
+    one_of(code or "python", _PROGRAMS, "code")
     if given.keys() & {"volume", "currency"}:
         if kind == "lab":
             refuse_beside(
@@ -105,6 +111,8 @@ def report(
         textbook = (kind or keys.kind) == "lab" if from_file else kind == "lab"
         study = load_study(keys, locate, str(first) if from_file else None, textbook=textbook)
         study = replace(study, kind=kind or study.kind)
+        if study.kind == "decision":
+            refuse_beside(Message("a decision report"), code=code, diagnostics=diagnostics or None)
         wanted = full_tables(study, outputs[0]) if outputs else {}
         tables = {i: unnamed(path) for i, path in wanted.items()}
         inputs = [first, *map(locate, named_files(keys))]
@@ -115,11 +123,39 @@ def report(
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
         if outputs:
-            write_reports(result, outputs, tables, locate)
+            write_reports(
+                _in_one_order(result),
+                outputs,
+                tables,
+                locate,
+                code=code or "python",
+                diagnosed=diagnostics,
+            )
             wrote(*outputs, *tables.values())
         for path in models:
             _save(result.parts[0], path)
     return result
+
+
+def _in_one_order(result: StudyResult) -> StudyResult:
+    """Classes from data are sorted; here they follow a part that names them, so ω1 is one class."""
+    orders = [part.problem.model.classes for part in result.parts if not part.problem.sample]
+
+    def reordered(part: Result) -> Result:
+        problem, classes = part.problem, part.problem.model.classes
+        order = next((order for order in orders if set(order) == set(classes)), classes)
+        # Columns of ready-made scores are matched to the classes by position.
+        if not (sample := problem.sample) or order == classes or part.model.density == "scores":
+            return part
+        sample = replace(sample, y=Labels(tuple(order), sample.y.codes_in(order)))
+        model = problem.learners[0].fit(sample).with_loss(None)
+        return solve(replace(problem, model=model, sample=sample, named_positive=problem.positive))
+
+    if result.kind != "lab":
+        return result
+    parts = list(map(reordered, result.parts))
+    study = replace(result.study, parts=[part.problem for part in parts])
+    return replace(result, parts=parts, study=study)
 
 
 def _need_one_model(study: Study) -> None:
@@ -171,28 +207,37 @@ def _keys(paths: Sequence[PathLike], options: dict[str, Any], lab: bool) -> Stud
     )
 
 
-def demo(*, output: PathLike = "minrisk-demo") -> StudyResult:
-    """Solve the bundled lab, and write its report, figures, data and study file.
+def demo(*, output: PathLike = "minrisk-demo", code: str = "python") -> StudyResult:
+    """Solve the bundled lab, and write its report, programs, figures, data and study file.
 
     Parameters
     ----------
     output : path of a folder
+    code : "python" or "matlab"
+        The program that the report lists. Both are written as files.
 
     Returns
     -------
     StudyResult
     """
+    from minrisk.export.lab import lab_program
     from minrisk.report.blocks import Picture
+    from minrisk.report.formats import pandoc
     from minrisk.report.write import write_reports
 
-    result, folder = run(bundled_study("lab")), Path(output)
-    lab = write_template("lab", folder / "study.toml")
+    one_of(code, _PROGRAMS, "code")
+    pandoc()  # Its lack is named before anything is written.
+    result, folder = run(bundled_study("course")), Path(output)
+    lab = write_template("course", folder / "study.toml", data_of="lab")
     reports = [unnamed(folder / name) for name in ("report.docx", "report.html")]
-    document = write_reports(result, reports, {})
-    seal(*reports)
+    document = write_reports(result, reports, {}, code=code)
+    programs = {unnamed(folder / file): name for name, file in _PROGRAMS.items()}
+    for path, name in programs.items():
+        write_bytes(path, lab_program(result, name).encode())
+    seal(*reports, *programs)
     pictures = (block for block in document.blocks if isinstance(block, Picture))
     for number, picture in enumerate(pictures, start=1):
         write_bytes(path := unnamed(folder / f"figure-{number:02}-{picture.name}.png"), picture.png)
         seal(path)
-    wrote(*reports, *lab)
+    wrote(*reports, *programs, *lab)
     return result

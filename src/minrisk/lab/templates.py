@@ -11,7 +11,7 @@ from minrisk.study.loading import load_study, named_files
 from minrisk.study.problem import Study
 
 _PARTS = ("cells", "estimated", "likelihoods", "fisher")
-LABS = ("lab", *_PARTS)
+LABS = ("lab", "course", *_PARTS)
 TEMPLATES = (*LABS, "data")
 
 
@@ -28,10 +28,10 @@ def bundled_study(name: str) -> Study:
     return load_study(parse_study(template(name), name), FOLDER.joinpath, name)
 
 
-def write_template(name: str, path: Path) -> list[Path]:
-    """Write a template and the lab data that it names. No file is overwritten."""
+def write_template(name: str, path: Path, data_of: str | None = None) -> list[Path]:
+    """Write a template, and the lab data that it or `data_of` names. No file is overwritten."""
     text = template(name)
-    data = [FOLDER / file for file in named_files(parse_study(text, name))]
+    data = [FOLDER / file for file in named_files(parse_study(template(data_of or name), name))]
     files = {path: text.encode()} | {
         path.with_name(f.name): f.read_bytes() for f in data if f.exists()
     }

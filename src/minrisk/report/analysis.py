@@ -1,73 +1,120 @@
 """Sentences that interpret a part's result. Each is chosen and filled in from its numbers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from minrisk.evaluation.assumptions import SIGNIFICANCE
 from minrisk.inputs.labels import label_text
 from minrisk.language import tr
 from minrisk.plots.style import class_text
-from minrisk.report.blocks import Paragraph, joined, percent, prose, said, short, together, vector
+from minrisk.report.blocks import (
+    Paragraph,
+    cell_text,
+    joined,
+    lesson,
+    percent,
+    prose,
+    said,
+    short,
+    together,
+    vector,
+)
 from minrisk.report.evidence_tables import headline, method_name
-from minrisk.report.part_tables import action_text, boundaries
+from minrisk.report.part_tables import action_text, boundaries, reach
+from minrisk.report.recommendation import in_words
 from minrisk.report.results import is_borne_out, weighting_note
-from minrisk.report.tables import in_class_order, names_classes, threshold_names
+from minrisk.report.tables import (
+    in_class_order,
+    names_classes,
+    projected,
+    threshold_names,
+    unit_direction,
+)
 from minrisk.study.advice import Advice
 from minrisk.study.rows import DecidedRow, DecidedRows
 from minrisk.study.run import Result
 from minrisk.study.summaries import RuleSummary
 
-_NOTABLE_AUC_GAP = 0.005
-
-
-def _decided(part: Result, rows: DecidedRows, *, risk: bool) -> Paragraph:
-    name = tr("the minimum-risk rule") if risk else _plain_rule_name(part)
-    counts = rows.minimum_risk_counts if risk else rows.minimum_error_counts
-    taken = {a: action_text(a) for a in in_class_order(counts, part.model.classes) if counts[a]}
-    if rows.total == 1:
-        return prose(
-            "Under {rule}, the decision is {action}.", rule=name, action=joined(taken.values())
-        )
-    each = (prose("{count} as {action}", count=counts[a], action=taken[a]) for a in taken)
-    return prose(
-        "Under {rule}, the decisions are {counts}.", rule=name, counts=joined(p.text for p in each)
-    )
+_CLOSE_CALL = 0.75
+_MOST_NAMED = 12
 
 
 def analysis(part: Result) -> Iterator[Paragraph]:
     """The paragraphs that apply."""
-    evidence = (held_out, comparison, _roc, assumption)
-    for write in (_minimum_error, _minimum_risk, _fisher, *evidence, _priors):
+    for write in (_minimum_error, _minimum_risk, _fisher, _held_out, comparison, _criteria):
         yield from together(write(part))
 
 
+def _counts(part: Result, counts: Mapping[str, int]) -> str:
+    """Such as "18 as normal, 6 as abnormal"; of one sample, just its decision."""
+    taken = {a: action_text(a) for a in in_class_order(counts, part.model.classes) if counts[a]}
+    if sum(counts.values()) == 1:
+        return joined(taken.values())
+    return joined(
+        prose("{count} as {action}", count=counts[a], action=taken[a]).text for a in taken
+    )
+
+
 def _minimum_error(part: Result) -> Iterator[Paragraph]:
-    rule, model = part.minimum_error, part.model
+    rule, model, rows = part.minimum_error, part.model, part.rows
     if part.problem.only_fisher:
         return
-    if part.rows:
-        yield _decided(part, part.rows, risk=False)
-        if unusual := part.rows.unusual_rows:
-            yield prose(
-                "Posteriors mean little for a sample that is unlike every class, as with "
-                "no. {rows}.",
-                rows=joined(unusual),
-            )
+    if rows and rows.total > 1:
+        counts = _counts(part, rows.minimum_error_counts)
+        yield prose("The minimum-error rule classifies {counts}.", counts=counts)
+    elif rows:
+        counts = _counts(part, rows.minimum_error_counts)
+        yield prose("Likelihood times prior is largest for {label}.", label=counts)
+    if rows and (unusual := rows.unusual_rows):
+        yield prose(
+            "Posteriors mean little for a sample that is unlike every class, as with no. {rows}.",
+            rows=joined(unusual),
+        )
     if len(regions := rule.regions or ()) > 1:
-        yield prose("The minimum-error decision changes at $x$ = {cuts}.", cuts=boundaries(regions))
+        cuts = boundaries(regions, reach(part))
+        yield prose("The minimum-error decision changes at $x$ = {cuts}.", cuts=cuts)
     if len(regions) == 3 and len(model.classes) == 2 and model.covariances:
         yield prose(
             "There are two boundaries because the variances differ: {wide} has the "
             "larger one, so its density falls more slowly and wins in both tails.",
             wide=class_text(regions[0].action),
         )
-    if rule.exact:
+        yield from _far_side(part, model.classes.index(regions[1].action))
+    if rule.exact and not rule.held_out:
         yield prose(
             "If the densities are as modelled, the error rate is {error}, and no rule "
             "can do better.",
             error=percent(rule.exact.error),
         )
-        if not is_borne_out(part):
-            yield prose("Held-out samples show far more errors, so the densities fit poorly.")
+
+
+def _far_side(part: Result, narrow: int) -> Iterator[Paragraph]:
+    """The closest call beyond the `narrow` class, on the side away from the wide one."""
+    model, wide = part.model, 1 - narrow
+    assert model.means
+    assert model.covariances
+    means = [mean[0] for mean in model.means]
+    close = [
+        (row.posterior[narrow], row.row, x)
+        for row in (part.rows.listed if part.rows else ())
+        if isinstance(x := row.values[0], float)
+        and (x - means[narrow]) * (means[wide] - means[narrow]) < 0
+        and 0.5 < row.posterior[narrow] < _CLOSE_CALL
+    ]
+    if not close:
+        return
+    posterior, row, x = min(close)
+    gaps = [abs(x - m) / c[0][0] ** 0.5 for m, c in zip(means, model.covariances, strict=True)]
+    yield prose(
+        "That is why sample {row}, $x$ = {x}, is only barely {narrow} (posterior {posterior}), "
+        "although it lies on the side away from {wide}: it is {own} standard deviations from "
+        "the mean of {narrow}, and {other} from that of {wide}.",
+        row=str(row),
+        x=x,
+        posterior=posterior,
+        narrow=class_text(model.classes[narrow]),
+        wide=class_text(model.classes[wide]),
+        own=f"{gaps[narrow]:.1f}",
+        other=f"{gaps[wide]:.1f}",
+    )
 
 
 def _minimum_risk(part: Result) -> Iterator[Paragraph]:
@@ -84,16 +131,19 @@ def _minimum_risk(part: Result) -> Iterator[Paragraph]:
                 before=before,
                 after=after,
             )
-    if rows := part.rows:
-        yield _decided(part, rows, risk=True)
-        if rows.total > 1:
-            yield prose(
-                "It departs from the minimum-error rule on {flips} of the {total} samples.",
-                flips=rows.flip_count,
-                total=rows.total,
-            )
-        for row in rows.flips[:3]:
-            yield _flip(row, rule)
+            yield from (prose("In terms of the posterior, the rule reads:"), next(in_words(part)))
+    if (rows := part.rows) and rows.total > 1:
+        yield prose(
+            "The minimum-risk rule decides {counts}, and departs from the minimum-error rule on "
+            "{flips} of the {total} samples.",
+            counts=_counts(part, rows.minimum_risk_counts),
+            flips=rows.flip_count,
+            total=rows.total,
+        )
+    if rows and rows.flips:
+        yield _flip(rows.flips[0], rule)
+        if others := [row.row for row in rows.flips[1:]]:
+            yield prose("The same holds for no. {rows}.", rows=joined(others))
     if advice := part.leading_advice:
         yield from _trade(part, advice)
 
@@ -114,28 +164,27 @@ def _flip(row: DecidedRow, rule: RuleSummary) -> Paragraph:
     )
 
 
-def _costs(advice: Advice) -> Paragraph:
-    return prose(
-        "The minimum-risk rule's mean loss is {cost}, against {other} for minimum error.",
-        cost=advice.cost,
-        other=advice.minimum_error_cost,
-    )
+def _change(old: str, new: str) -> str:
+    if old == new:
+        return prose("stays at {value}", value=old).text
+    return prose("goes from {old} to {new}", old=old, new=new).text
 
 
 def _trade(part: Result, advice: Advice) -> Iterator[Paragraph]:
     rule, plain = part.rule, part.minimum_error
     before, after = (r.test if part.test_advice else r.held_out or r.exact for r in (plain, rule))
-    if not names_classes(rule):
-        yield _costs(advice)
-    elif before and after:
-        yield prose(
-            "From minimum error to minimum risk, the error rate goes from {error} to "
-            "{then} and the mean loss from {old} to {new}.",
-            error=percent(before.error),
-            then=percent(after.error),
-            old=advice.minimum_error_cost,
-            new=advice.cost,
-        )
+    basis = method_name(part.evidence.method) if part.evidence else tr("from the densities")
+    loss = _change(cell_text(advice.minimum_error_cost), cell_text(advice.cost))
+    yield prose(
+        "From minimum error to minimum risk, the mean loss ({basis}) {change}.",
+        basis=basis,
+        change=loss,
+    )
+    if names_classes(rule) and before and after:
+        error = _change(percent(before.error), percent(after.error))
+        yield prose("Meanwhile the error rate {change}.", change=error)
+        if after.error > before.error and advice.cost < advice.minimum_error_cost:
+            yield lesson(prose("The rule accepts more of the cheap errors to avoid costly ones."))
     if (share := rule.reject_rate) is not None:
         yield prose("It rejects {share}, and those do not count as errors.", share=percent(share))
     if advice.cost > advice.minimum_error_cost and part.evidence:
@@ -149,7 +198,7 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
     if not (fisher := part.fisher):
         return
     if fisher.offsets and fisher.criterion is not None:
-        first, second = (mean[0] for mean in fisher.projected_means)
+        first, second = (projected(fisher, mean[0]) for mean in fisher.projected_means)
         gap = (first - second) / fisher.projected_variances[0] ** 0.5
         yield prose(
             "Along Fisher's direction the class means are {first} and {second}, which "
@@ -172,6 +221,12 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
             "Fisher's first direction carries {share} of the separation between the classes.",
             share=percent(fisher.explained[0]),
         )
+    if fisher.pca:
+        yield prose(
+            "The features were first reduced to principal components, {count} in all, which "
+            "guards against a singular $S_w$.",
+            count=fisher.pca,
+        )
     if fisher.decisions and fisher.decisions_by_threshold:
         columns = zip(*fisher.decisions_by_threshold.values(), strict=True)
         if split := [i + 1 for i, decisions in enumerate(columns) if len(set(decisions)) > 1]:
@@ -184,6 +239,13 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
                 "All the threshold rules give the same decisions: {decisions}.",
                 decisions=joined(fisher.decisions),
             )
+    if fisher.scores and len(fisher.scores) > 1:
+        score, row = min((abs(score), i) for i, score in enumerate(fisher.scores, start=1))
+        yield prose(
+            "The closest call is sample {row}, which lies {gap} from the threshold.",
+            row=str(row),
+            gap=projected(fisher, score),
+        )
     if fisher.held_out and not part.problem.only_fisher:
         yield prose(
             "Fisher's rule gets {errors} of {rows} held-out samples wrong.",
@@ -192,23 +254,12 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
         )
 
 
-def _priors(part: Result) -> Iterator[Paragraph]:
-    moved = part.sensitivity
-    if moved and is_borne_out(part) and not part.problem.only_fisher:
-        low, high = map(vars, moved.points)
-        yield prose(
-            "If the prior of {label} were really {prior} instead of {assumed}, the rule's risk "
-            "under the model would be {kept}, against {remade} for a rule made for that prior.",
-            label=class_text(moved.positive),
-            assumed=moved.assumed,
-            **low,
-        )
-        yield prose("At a prior of {prior}, the two would be {kept} and {remade}.", **high)
+def _criteria(part: Result) -> Iterator[Paragraph]:
     criteria = part.criteria or {}
     if rule := criteria.get("neyman_pearson"):
         yield prose(
-            "The Neyman-Pearson rule fixes the false-alarm rate and misses as little as it can; "
-            "its error rates, class by class, are {errors}.",
+            "By the densities, the Neyman-Pearson rule's error rates, class by class, are "
+            "{errors}.",
             errors=joined(map(percent, rule.class_errors)),
         )
     if (rule := criteria.get("minimax")) and rule.priors and rule.risk is not None:
@@ -227,19 +278,31 @@ def conclusion(part: Result, titled: bool = False) -> Paragraph:
     return together([*title, *_outcome(part)])[0]
 
 
+def _decided(part: Result, rows: DecidedRows) -> Iterator[Paragraph]:
+    name, counts = _plain_rule_name(part), _counts(part, rows.minimum_error_counts)
+    if rows.total == 1:
+        yield prose("Under {rule}, the decision is {action}.", rule=name, action=counts)
+    elif part.problem.only_fisher and rows.total <= _MOST_NAMED:
+        decisions = joined(row.minimum_error for row in rows.listed)
+        yield prose("In order, the new samples go to classes {decisions}.", decisions=decisions)
+    else:
+        yield prose("Under {rule}, the decisions are {counts}.", rule=name, counts=counts)
+    if part.minimum_risk:
+        counts = _counts(part, rows.minimum_risk_counts)
+        yield prose("Minimum risk gives {counts}.", counts=counts)
+
+
 def _outcome(part: Result) -> Iterator[Paragraph]:
     rule, name = part.minimum_error, _plain_rule_name(part)
     if (fisher := part.fisher) and fisher.direction and fisher.offset is not None:
         yield prose(
             "Fisher's unit direction is {direction}, and the threshold ({name}) is {threshold}.",
-            direction=vector(map(short, fisher.direction)),
+            direction=vector(map(short, unit_direction(fisher))),
             name=threshold_names()[fisher.threshold].lower(),
-            threshold=-fisher.offset,
+            threshold=projected(fisher, -fisher.offset),
         )
     if part.rows:
-        yield _decided(part, part.rows, risk=False)
-        if part.minimum_risk:
-            yield _decided(part, part.rows, risk=True)
+        yield from _decided(part, part.rows)
     if rule.held_out:
         error = percent(rule.held_out.error)
         yield prose("The held-out error rate of {rule} is {error}.", rule=name, error=error)
@@ -250,7 +313,11 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
         yield prose("The rule is to decide the class with the largest posterior.")
     yield from _tested(part)
     if (advice := part.leading_advice) and part.minimum_risk:
-        yield _costs(advice)
+        yield prose(
+            "The minimum-risk rule's mean loss is {cost}, against {other} for minimum error.",
+            cost=advice.cost,
+            other=advice.minimum_error_cost,
+        )
     if part.evidence and part.minimum_risk:
         yield said(headline(part.evidence))
 
@@ -260,62 +327,79 @@ def _plain_rule_name(part: Result) -> str:
     return tr("Fisher's rule") if part.problem.only_fisher else tr("the minimum-error rule")
 
 
-def held_out(part: Result) -> Iterator[Paragraph]:
-    """How the rules do on rows that they have not seen."""
-    name = _plain_rule_name(part)
-    if result := part.minimum_error.held_out:
+def _held_out(part: Result) -> Iterator[Paragraph]:
+    """How the rule does on rows that it has not seen."""
+    if not (result := (rule := part.minimum_error).held_out):
+        return
+    yield prose(
+        "By {method}, {rule} gets {errors} of {rows} samples wrong, against {training} "
+        "on its own training samples.",
+        method=method_name(result.method),
+        rule=_plain_rule_name(part),
+        errors=result.errors,
+        rows=result.rows,
+        training=result.training_errors,
+    )
+    if weighting_note(result) and result.errors:
         yield prose(
-            "By {method}, {rule} gets {errors} of {rows} samples wrong, against {training} "
-            "on its own training samples.",
-            method=method_name(result.method),
-            rule=name,
-            errors=result.errors,
-            rows=result.rows,
-            training=result.training_errors,
+            "The held-out errors are {share} of the samples, but the classes' shares in them "
+            "are not the priors, so each class's error rate is weighted by its prior.",
+            share=percent(result.errors / result.rows),
         )
-        if weighting_note(result):
-            yield prose(
-                "That is {share} of the samples, but the classes' shares in them are not the "
-                "priors, so each class's error rate is weighted by its prior.",
-                share=percent(result.errors / result.rows),
-            )
-        low, high = map(percent, result.error_interval)
+    low, high = map(percent, result.error_interval)
+    yield prose(
+        "That gives an error rate of {error}, with a 95% interval from {low} to {high}.",
+        error=percent(result.error),
+        low=low,
+        high=high,
+    )
+    if rule.exact and not part.problem.only_fisher:
         yield prose(
-            "The held-out error rate is {error}, with a 95% interval from {low} to {high}.",
-            error=percent(result.error),
-            low=low,
-            high=high,
+            "The fitted densities themselves imply {error}.", error=percent(rule.exact.error)
         )
-        if (rows := result.influential_rows) is not None and len(rows):
-            yield prose(
-                "The model is swayed most by sample no. {rows}; check the data there.",
-                rows=joined(rows[:5]),
+        yield lesson(
+            prose(
+                "That figure takes the estimates as the truth, whereas the held-out one is "
+                "counted on real samples: it varies by chance, but assumes no density."
             )
-    yield from _tested(part)
+        )
+        if not is_borne_out(part):
+            yield prose("Held-out samples show far more errors, so the densities fit poorly.")
+    if departing := [label_text(c.label) for c in part.assumption or () if c.suggestion]:
+        yield prose(
+            "These classes are clearly not Gaussian: {classes}. Trust the held-out figures, and "
+            "not those that take the densities as true.",
+            classes=joined(departing),
+        )
+    if (rows := result.influential_rows) is not None and len(rows):
+        yield prose(
+            "The model is swayed most by sample no. {rows}; check the data there.",
+            rows=joined(rows[:5]),
+        )
+    if (test := rule.test) and not test.overlap:
+        yield prose(
+            "The test set is a second, independent count, and gives {error}.",
+            error=percent(test.errors / test.rows),
+        )
 
 
 def _tested(part: Result) -> Iterator[Paragraph]:
     """Each rule's errors on the test set."""
-    rules = {
-        _plain_rule_name(part): part.minimum_error,
-        tr("the minimum-risk rule"): part.minimum_risk,
-    }
-    for name, rule in rules.items():
-        if not (rule and (test := rule.test) and names_classes(test)):
-            continue
-        error = percent(test.errors / test.rows)
-        values = {"rule": name, "errors": test.errors, "rows": test.rows, "error": error}
-        if test.overlap:
-            yield prose(
-                "On rows of which about {share} are training rows, {rule} gets {errors} of "
-                "{rows} wrong ({error}), which flatters it.",
-                share=f"{test.overlap:.0%}",
-                **values,
-            )
-        else:
-            yield prose(
-                "On the test set, {rule} gets {errors} of {rows} wrong ({error}).", **values
-            )
+    if not (test := part.minimum_error.test):
+        return
+    name, error = _plain_rule_name(part), percent(test.errors / test.rows)
+    values = {"rule": name, "errors": test.errors, "rows": test.rows, "error": error}
+    if test.overlap:
+        yield prose(
+            "On rows of which about {share} are training rows, {rule} gets {errors} of "
+            "{rows} wrong ({error}), which flatters it.",
+            share=f"{test.overlap:.0%}",
+            **values,
+        )
+    else:
+        yield prose("On the test set, {rule} gets {errors} of {rows} wrong ({error}).", **values)
+    if (priced := part.minimum_risk and part.minimum_risk.test) and names_classes(priced):
+        yield prose("The minimum-risk rule gets {errors} of them wrong.", errors=priced.errors)
 
 
 def comparison(part: Result) -> Iterator[Paragraph]:
@@ -338,47 +422,3 @@ def comparison(part: Result) -> Iterator[Paragraph]:
         )
     if all(row.mean_loss <= best.mean_loss_interval[1] for row in ranking):
         yield prose("All the others lie within its 95% interval, so the differences may be chance.")
-
-
-def _roc(part: Result) -> Iterator[Paragraph]:
-    """The AUC and the cheapest threshold."""
-    if not (curve := part.roc):
-        return
-    yield prose(
-        "With {positive} as the positive class, the AUC is {auc}.",
-        positive=class_text(curve.positive),
-        auc=curve.auc,
-    )
-    if curve.pair_auc is not None and abs(curve.pair_auc - curve.auc) > _NOTABLE_AUC_GAP:
-        yield prose(
-            "Pooling leave-one-out scores biases it; holding out pairs gives {auc}.",
-            auc=curve.pair_auc,
-        )
-    if point := curve.point:
-        yield prose(
-            "The cheapest point on the curve detects {tpr} with {fpr} false alarms, "
-            "at log odds of {threshold}; theory puts the threshold at {bayes}.",
-            tpr=percent(point.tpr),
-            fpr=percent(point.fpr),
-            threshold=point.threshold,
-            bayes=round(point.bayes_threshold, 12),
-        )
-        yield prose("That point was picked on these very samples, so the rule keeps to theory.")
-
-
-def assumption(part: Result) -> Iterator[Paragraph]:
-    """The outcome of the check of the Gaussian assumption."""
-    checks = part.assumption or ()
-    if checks and all(c.kurtosis_p >= 0 and not c.suggestion for c in checks):
-        yield prose(
-            "At the {level} level, Mardia's tests find no class that departs from a Gaussian.",
-            level=SIGNIFICANCE,
-        )
-    elif departing := [label_text(check.label) for check in checks if check.suggestion]:
-        yield prose(
-            "These classes are clearly not Gaussian: {classes}. Trust the held-out figures, and "
-            "not those that take the densities as true.",
-            classes=joined(departing),
-        )
-    else:
-        yield from (said(check.advice.text()) for check in checks[:8])

@@ -2,7 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 
 from minrisk import language
@@ -13,6 +15,8 @@ _HAN = "[\u4e00-\u9fff]"
 # Where a value meets the words around it, Chinese has a space only next to Latin or a digit.
 _TIGHT = re.compile(f"(?<={_HAN}) ?\0 ?(?={_HAN})")
 _LOOSE = re.compile(f"(?<={_HAN})\0(?=[!-~])|(?<=[!-~])\0(?={_HAN})")
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_typeset: ContextVar[bool] = ContextVar("typeset", default=False)
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,20 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class Citation:
+    """The name and number of the next table or figure."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A general explanation, which a document gives only the first time that it comes up."""
+
+    paragraph: "Paragraph"
+
+
+@dataclass(frozen=True)
 class Paragraph:
-    spans: tuple[str | Formula, ...]
+    spans: tuple[str | Formula | Citation | Lesson, ...]
 
     def __add__(self, other: "Paragraph") -> "Paragraph":
         gap = () if language.current() == "zh" else (" ",)
@@ -38,7 +54,18 @@ class Paragraph:
 
     @property
     def text(self) -> str:
-        return "".join(span if isinstance(span, str) else span.latex for span in self.spans)
+        return "".join(map(_span_text, self.spans))
+
+
+def _span_text(span: str | Formula | Citation | Lesson) -> str:
+    match span:
+        case Formula(latex):
+            return latex
+        case Lesson(paragraph):
+            return paragraph.text
+        case Citation():
+            return "#"
+    return span
 
 
 @dataclass(frozen=True)
@@ -60,6 +87,12 @@ class Picture:
 @dataclass(frozen=True)
 class Code:
     text: str
+    language: str = "python"
+
+
+@dataclass(frozen=True)
+class PageBreak:
+    """What follows starts a new page."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +121,7 @@ class Table:
         return [any(isinstance(cell, int | float) for cell in column) for column in columns]
 
 
-Block = Heading | Formula | Paragraph | Items | Picture | Code | Blank | Table
+Block = Heading | Formula | Paragraph | Items | Picture | Code | PageBreak | Blank | Table
 
 
 @dataclass(frozen=True)
@@ -102,20 +135,45 @@ class Document:
 
 
 def prose(template: str, /, **values: object) -> Paragraph:
-    """A translated paragraph. Only the template's own $...$ is mathematics; values stay text."""
-    pieces = language.catalogue(language.current()).get(template, template).split("$")
+    """A translated paragraph. Only the template's own $...$ is mathematics; values stay text.
+
+    The field {exhibit} cites the next table or figure.
+    """
     shown = {name: f"\0{_worded(value)}\0" for name, value in values.items()}
 
-    def filled(piece: str) -> str:
+    def span(piece: str) -> str | Formula | Citation:
+        if piece == "{exhibit}":
+            return Citation()
+        if piece.startswith("$"):
+            return Formula(piece.strip("$"))
         return _LOOSE.sub(" ", _TIGHT.sub("", piece.format(**shown))).replace("\0", "")
 
-    return Paragraph(tuple(Formula(p) if i % 2 else filled(p) for i, p in enumerate(pieces)))
+    translated = language.catalogue(language.current()).get(template, template)
+    return Paragraph(tuple(map(span, re.split(r"(\$.*?\$|\{exhibit\})", translated))))
 
 
 def _worded(value: object) -> str:
     if isinstance(value, int):
         return f"{value:,}"
-    return cell_text(short(value) if isinstance(value, float) else value)
+    return cell_text(short(value) if isinstance(value, float) and not _typeset.get() else value)
+
+
+def lesson(paragraph: Paragraph) -> Paragraph:
+    """The paragraph, marked as one that need not be said twice."""
+    return Paragraph((Lesson(paragraph),))
+
+
+def without_repeats(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The blocks, with each lesson only where it first comes up."""
+    taught: set[Lesson] = set()
+    for block in blocks:
+        if not isinstance(block, Paragraph):
+            yield block
+            continue
+        rest = Paragraph(tuple(span for span in block.spans if span not in taught))
+        taught.update(span for span in block.spans if isinstance(span, Lesson))
+        if rest.text.strip():
+            yield rest
 
 
 def together(sentences: Iterable[Paragraph]) -> list[Paragraph]:
@@ -142,14 +200,41 @@ def joined(items: Iterable[object], most: int = 12) -> str:
 
 def percent(share: float) -> str:
     """A share to three digits."""
-    return f"{numeral(100 * share, 3)}%"
+    return f"{cell_text(float(f'{100 * share:.3g}'))}%"
+
+
+@contextmanager
+def typeset_numbers() -> Iterator[None]:
+    """Inside the block, numbers are written as a book has them, and not as a terminal does."""
+    token = _typeset.set(True)
+    try:
+        yield
+    finally:
+        _typeset.reset(token)
+
+
+def _book_numeral(value: float) -> str:
+    """Four decimals, within four to six significant digits; whole digits are never dropped."""
+    size = abs(value)
+    if 1e5 <= size < 1e12:
+        return f"{value:.0f}"
+    mantissa, _, power = numeral(value, 4 + (size >= 1) + (size >= 10)).partition("e")
+    raised = str(int(power or 0)).translate(_RAISED)
+    return f"{mantissa}\u00a0×\u00a010{raised}" if power else mantissa
 
 
 def cell_text(cell: object) -> str:
-    """A number to six significant digits, a gap as a dash, and text as it is."""
+    """A number to at most six significant digits, a gap as a dash, and text as it is."""
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return "-"
-    return numeral(cell) if isinstance(cell, float) else str(cell)
+    if not isinstance(cell, float):
+        return str(cell)
+    return _book_numeral(cell) if _typeset.get() else numeral(cell)
+
+
+def denoised(value: float, scale: float) -> float:
+    """0 for what is only the rounding error of numbers as large as `scale`."""
+    return 0.0 if abs(value) < 1e-11 * abs(scale) else value
 
 
 def vector(values: Iterable[object]) -> str:

@@ -4,21 +4,46 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 
 from minrisk import language
+from minrisk.export.lab import lab_program
 from minrisk.language import tr
+from minrisk.messages import InputError, Message
 from minrisk.plots import style
-from minrisk.report import analysis, part_tables, results, theory
-from minrisk.report.blocks import Blank, Block, Code, Document, Heading, Items, prose, together
+from minrisk.progress import tell
+from minrisk.report import analysis, diagnostics, evidence_tables, part_tables, results, theory
+from minrisk.report.blocks import (
+    Blank,
+    Block,
+    Code,
+    Document,
+    Heading,
+    Items,
+    PageBreak,
+    prose,
+    said,
+    together,
+    typeset_numbers,
+    without_repeats,
+)
+from minrisk.report.exhibits import pictures
 from minrisk.report.flowchart import flowchart
 from minrisk.report.listing import listing
 from minrisk.report.recommendation import recommendation, signature
 from minrisk.report.tables import region_table
+from minrisk.report.task import task
 from minrisk.report.workings import rule_blocks
 from minrisk.study.run import Result, StudyResult
 
 _MOST_WRITTEN_FEATURES = 4
 
 
-def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Document:
+@typeset_numbers()
+def compose(
+    result: StudyResult,
+    beside: Mapping[int, str] | None = None,
+    *,
+    code: str = "python",
+    diagnosed: bool = False,
+) -> Document:
     """The report of `result`. `beside` names the full table of each part that was cut."""
     study, parts = result.study, result.parts
     fields = {
@@ -49,8 +74,10 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
     if study.kind == "decision":
         title = tr("Decision report")
         sections = {
-            tr("Recommendation"): chain(each(_first_page), [signature(study.cover.get("date"))]),
-            tr("Appendix: data and costs"): each(results.task),
+            tr("Recommendation"): chain(
+                each(_first_page), [signature(study.cover.get("date")), PageBreak()]
+            ),
+            tr("Appendix: data and costs"): each(task),
             tr("Appendix: statistics"): each(_statistics, beside),
             tr("Appendix: code"): each(lambda part: [Code(listing(part, advising=True))]),
         }
@@ -67,17 +94,17 @@ def compose(result: StudyResult, beside: Mapping[int, str] | None = None) -> Doc
         sections = {
             tr("Aims"): theory.aims(parts),
             tr("Principles"): theory.principles(parts),
-            tr("Tasks"): each(lambda part: results.task(part, lab=True)),
-            tr("Flow chart"): results.pictures({"flowchart": flowchart(parts)}),
-            tr("Code"): each(lambda part: [Code(listing(part))]),
-            tr("Results"): each(results.results, beside),
+            tr("Tasks"): each(lambda part: task(part, lab=True)),
+            tr("Flow chart"): pictures({"flowchart": flowchart(parts)}),
+            tr("Results"): each(lambda part: _results(part, diagnosed), beside),
             tr("Analysis"): each(analysis.analysis),
             tr("Discussion"): [Blank(prompt)],
-            tr("Conclusions"): [Items(outcomes)] if len(parts) > 1 else outcomes,
+            tr("Conclusions"): [*([Items(outcomes)] if len(parts) > 1 else outcomes), PageBreak()],
+            tr("Appendix: code"): _program(result, code) or each(_library_calls),
         }
     with style.matching(part.model.classes for part in parts):
         blocks = [block for name, body in sections.items() for block in (Heading(name), *body)]
-    return Document(study.title or title, cover, blocks, language.current())
+    return Document(study.title or title, cover, list(without_repeats(blocks)), language.current())
 
 
 def _first_page(part: Result) -> Iterable[Block]:
@@ -85,23 +112,53 @@ def _first_page(part: Result) -> Iterable[Block]:
     return recommendation(part, advice) if advice else [analysis.conclusion(part)]
 
 
+def _program(result: StudyResult, code: str) -> list[Block]:
+    """The study's standalone program, or nothing if it has a model that none covers."""
+    try:
+        program = lab_program(result, code)
+    except InputError as error:
+        tell(Message("{why} The report lists calls to minrisk instead.", why=error.message))
+        return []
+    needs = {
+        "python": prose("This Python program needs only NumPy and matplotlib."),
+        "matlab": prose("Saved as lab.m, this program runs in MATLAB or Octave."),
+    }
+    return [
+        needs[code] + prose("It prints the results and draws the figures."),
+        Code(program, code),
+    ]
+
+
+def _library_calls(part: Result) -> list[Block]:
+    return [prose("These calls to the minrisk library give the results."), Code(listing(part))]
+
+
+def _results(part: Result, diagnosed: bool) -> Iterator[Block]:
+    yield from results.results(part)
+    if diagnosed:
+        yield from results.section(tr("Diagnostics"), diagnostics.diagnostics(part))
+
+
 def _statistics(part: Result) -> Iterator[Block]:
     if advice := part.leading_advice:
+        yield prose("{exhibit} sets the rule's cost beside that of the simpler choices.")
         yield part_tables.cost_table(part, advice)
+    measured = (r for r in (part.rule.test, part.rule.held_out) if r and r.priced and not r.overlap)
+    yield from (said(evidence_tables.headline(result)) for result in measured)
     yield from together(analysis.comparison(part))
-    yield from results.validation(part)
+    yield from chain(results.validation(part), diagnostics.reliability(part), diagnostics.roc(part))
     if advice and advice.ranges:
+        yield prose("Within the ranges of {exhibit}, the advice stays the same.")
         yield part_tables.range_table(advice)
     if part.model.covariances and len(part.model.features) <= _MOST_WRITTEN_FEATURES:
         yield prose("Written out, the rule is")
         yield from rule_blocks(part.rule.latex)
     if (regions := part.rule.regions) and len(regions) < 6:
+        yield prose("To apply the rule by hand, look the measured value up in {exhibit}.")
         yield region_table(regions)
-    drawn = results.model_drawings(part)
-    yield from results.pictures(
-        {name: drawn[name] for name in ("risks", "regions") if name in drawn}
-    )
-    yield from results.sensitivity(part, exact=part.evidence is None)
+    yield from pictures(results.model_drawings(part), "risks", "regions")
+    yield from results.alternatives(part)
+    if part.evidence is None:
+        yield from diagnostics.wrong_prior(part)
     if part.rows:
-        table = part_tables.risk_table if part.minimum_risk else part_tables.posterior_table
-        yield table(part, part.rows)
+        yield from (results.risks if part.minimum_risk else results.posteriors)(part, part.rows)

@@ -1,6 +1,9 @@
 """Turn a document into Word, HTML or PDF."""
 
 import json
+import os
+import re
+import shutil
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +21,30 @@ _PANDOC: dict[str, list[str | Path]] = {
     "html": ["html", "--mathml", "--embed-resources", "--template", _TEMPLATES / "report.html"],
     "pdf": ["typst", "--template", _TEMPLATES / "report.typ"],
 }
+_OLDEST_PANDOC = (3, 1, 2)  # The first that writes typst.
+
+
+def pandoc() -> str:
+    """The first pandoc that runs: the one named by the user, the bundled one, an installed one."""
+    package = find_spec("pypandoc")
+    bundled = package and package.origin and Path(package.origin).parent / "files"
+    found = (
+        os.environ.get("PYPANDOC_PANDOC"),
+        shutil.which("pandoc", path=bundled) if bundled else None,
+        shutil.which("pandoc"),
+    )
+    for program in filter(None, found):
+        try:
+            answer = subprocess.run([program, "--version"], capture_output=True, check=True).stdout
+        except (OSError, subprocess.CalledProcessError):  # As when built for another processor.
+            continue
+        if tuple(map(int, re.findall(rb"\d+", answer.partition(b"\n")[0]))) >= _OLDEST_PANDOC:
+            return str(Path(program).absolute())
+    raise InputError(
+        "Reports need pandoc {version} or newer, and none that runs on this computer was found.",
+        "Install it from https://pandoc.org/installing.html (on a Mac: brew install pandoc).",
+        version=".".join(map(str, _OLDEST_PANDOC)),
+    )
 
 
 def format_of(path: PathLike) -> str:
@@ -29,18 +56,17 @@ def format_of(path: PathLike) -> str:
         )
     if name == "pdf" and not find_spec("typst"):
         raise needs_extra("PDF", "pdf")
+    pandoc()
     return name
 
 
 def render(document: Document, format: str) -> bytes:
     """The content of a "docx", "html" or "pdf" file."""
-    import pypandoc
-
     target, *options = _PANDOC[format]
     with TemporaryDirectory() as name, language.using(document.lang):
         folder = Path(name)
         tree = json.dumps(Tree(str(target), folder).of(document)).encode()
-        command = [pypandoc.get_pandoc_path(), "-f", "json", "-t", target, *options, "-o", "report"]
+        command = [pandoc(), "-f", "json", "-t", target, *options, "-o", "report"]
         subprocess.run(command, input=tree, cwd=folder, check=True, capture_output=True)
         if format == "pdf":
             import typst

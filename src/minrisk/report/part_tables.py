@@ -1,11 +1,12 @@
 """Tables of one part of a study."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from minrisk.decision.regions import Region
 from minrisk.language import tr
 from minrisk.plots.style import class_text
-from minrisk.report.blocks import Table, cell_text, joined, prose, said, short, vector
+from minrisk.report.blocks import Table, cell_text, denoised, joined, prose, said, short, vector
 from minrisk.report.evidence_tables import method_name
 from minrisk.report.tables import (
     MOST_ROWS,
@@ -18,7 +19,7 @@ from minrisk.report.tables import (
     ordered_costs,
 )
 from minrisk.study.advice import MOST_FACTOR, Advice
-from minrisk.study.rows import DecidedRow, DecidedRows
+from minrisk.study.rows import DecidedRows
 from minrisk.study.run import Criterion, Result
 from minrisk.study.summaries import RuleSummary
 
@@ -32,31 +33,41 @@ def _rounded(value: float) -> float:
     return short(value) if value > 1e-4 or value < 0 else float(f"{value:.2g}")
 
 
+def features(part: Result, decided: DecidedRows) -> Columns:
+    """The values of the rows that a table lists, if they have few."""
+    names, rows = part.model.features, decided.listed[:MOST_ROWS]
+    # A trailing space keeps a feature from taking the name of another column.
+    columns: Columns = {f"{name} ": [r.values[j] for r in rows] for j, name in enumerate(names)}
+    return columns if len(names) <= 3 else {}
+
+
 def _row_columns(
     part: Result,
-    rows: list[DecidedRow],
+    decided: DecidedRows,
     symbol: str,
     names: list[str],
     values: list[list[float]],
     best: Callable[[list[float]], float],
 ) -> Columns:
     """Each row's features, and its value for each of `names`; of many, only the `best`."""
-    columns: Columns = {tr("Row"): [row.row for row in rows]}
-    if len(features := part.model.features) <= 3:
-        # A trailing space keeps a feature from taking the name of another column.
-        columns |= {f"{name} ": [row.values[j] for row in rows] for j, name in enumerate(features)}
-    if len(names) > 4:
-        return columns | {f"{symbol}({tr('Decision')} | x)": [_rounded(best(v)) for v in values]}
-    return columns | {
-        f"{symbol}({action_name(name)} | x)": [_rounded(v[names.index(name)]) for v in values]
-        for name in in_class_order(names, part.model.classes)
+    power = math.floor(math.log10(max(abs(value) for row in values for value in row) or 1))
+    # One number of decimals lines the column up, and shows 8e-20 as the 0 that it nearly is.
+    decimals = max(0, 4 - power if power >= 0 else 3 - power)
+    shown = {tr("Decision"): list(map(best, values))}
+    if len(names) <= 4:
+        ordered = in_class_order(names, part.model.classes)
+        shown = {action_name(name): [row[names.index(name)] for row in values] for name in ordered}
+    return {
+        tr("Row"): [row.row for row in decided.listed[:MOST_ROWS]],
+        **features(part, decided),
+        **{f"{symbol}({name} | x)": [f"{v:.{decimals}f}" for v in shown[name]] for name in shown},
     }
 
 
 def posterior_table(part: Result, decided: DecidedRows) -> Table:
     """Each row's posteriors and minimum-error decision."""
     rows = decided.listed[:MOST_ROWS]
-    columns = _row_columns(part, rows, "P", part.model.classes, [r.posterior for r in rows], max)
+    columns = _row_columns(part, decided, "P", part.model.classes, [r.posterior for r in rows], max)
     columns[tr("Decision")] = [row.minimum_error for row in rows]
     return cut(by_columns(tr("Posteriors and minimum-error decisions"), columns), decided.total)
 
@@ -64,7 +75,7 @@ def posterior_table(part: Result, decided: DecidedRows) -> Table:
 def risk_table(part: Result, decided: DecidedRows) -> Table:
     """Each row's conditional risks and minimum-risk decision."""
     rows, flipped = decided.listed[:MOST_ROWS], {row.row for row in decided.flips}
-    columns = _row_columns(part, rows, "R", part.rule.actions, [r.risk for r in rows], min)
+    columns = _row_columns(part, decided, "R", part.rule.actions, [r.risk for r in rows], min)
     columns[tr("Decision")] = [
         action_name(r.minimum_risk) + " *" * (r.row in flipped) for r in rows
     ]
@@ -74,19 +85,24 @@ def risk_table(part: Result, decided: DecidedRows) -> Table:
     return cut(by_columns(caption, columns, note), decided.total)
 
 
-def boundaries(regions: Sequence[Region]) -> str:
+def reach(part: Result) -> float:
+    """How far from 0 the class means lie, beside which a boundary may be rounding error."""
+    return max((abs(mean[0]) for mean in part.model.means or ()), default=0.0)
+
+
+def boundaries(regions: Sequence[Region], reach: float) -> str:
     """Where the decision changes, on one feature."""
-    return joined((region.low for region in regions[1:]), 4) or "-"
+    return joined((denoised(region.low, reach) for region in regions[1:]), 4) or "-"
 
 
-def _measures(rules: Sequence[RuleSummary]) -> Columns:
+def _measures(rules: Sequence[RuleSummary], reach: float) -> Columns:
     """The columns that every one of `rules` has a value for."""
     exact = [r.exact for r in rules if r.exact and not r.held_out]
     held, tests = [r.held_out for r in rules if r.held_out], [r.test for r in rules if r.test]
     wrong, seen = all(map(names_classes, rules)), any(test.overlap for test in tests)
     tested = tr("Errors on overlapping rows") if seen else tr("Test errors")
     found: Columns = {
-        tr("Boundaries"): [boundaries(r.regions) for r in rules if r.regions],
+        tr("Boundaries"): [boundaries(r.regions, reach) for r in rules if r.regions],
         tr("Error rate"): [each.error for each in exact if wrong],
         tr("Bayes risk"): [each.risk for each in exact],
         tr("Held-out error rate"): [_rounded(each.error) for each in held if wrong],
@@ -103,7 +119,8 @@ def rule_table(part: Result) -> Table:
     if all(rule.threshold is not None for rule in rules):
         columns[tr("Threshold on l(x)")] = [rule.threshold for rule in rules]
     risks = (tr("Bayes risk"), tr("Mean loss"))
-    columns |= {name: values for name, values in _measures(rules).items() if name not in risks}
+    measures = _measures(rules, reach(part))
+    columns |= {name: values for name, values in measures.items() if name not in risks}
     if advice := part.leading_advice:
         columns[tr("Mean loss")] = [advice.minimum_error_cost, advice.cost]
     note = tr("Both mean losses are under the same loss table.") if advice else ""
@@ -124,14 +141,14 @@ def _loss_name(rule: RuleSummary) -> str:
     return "[" + "; ".join(" ".join(map(cell_text, row)) for row in rows) + "]"
 
 
-def variant_table(rules: Sequence[RuleSummary]) -> Table:
+def variant_table(rules: Sequence[RuleSummary], reach: float) -> Table:
     """Every pair of priors and loss."""
     columns, priors = Columns(), [tuple(rule.priors or ()) for rule in rules]
     if len(set(priors)) > 1:
         columns[tr("Prior")] = [vector(map(_rounded, each)) for each in priors]
     if any(rule.loss_number for rule in rules):
         columns[tr("Loss table")] = list(map(_loss_name, rules))
-    columns |= _measures(rules)
+    columns |= _measures(rules, reach)
     if rules[0].counts:
         columns[tr("Decided")] = [
             " / ".join(str(r.counts[a]) for a in in_class_order(r.actions, r.classes))
@@ -145,11 +162,11 @@ def variant_table(rules: Sequence[RuleSummary]) -> Table:
     return cut(by_columns(tr("Other priors and losses"), columns, note))
 
 
-def criteria_table(criteria: dict[str, Criterion], classes: list[str]) -> Table:
+def criteria_table(criteria: dict[str, Criterion], classes: list[str], reach: float) -> Table:
     """The rules that need no priors."""
     names = {"neyman_pearson": "Neyman-Pearson", "minimax": tr("Minimax")}
     columns: Columns = {tr("Rule"): [names[name] for name in criteria]}
-    if cuts := [boundaries(rule.regions) for rule in criteria.values() if rule.regions]:
+    if cuts := [boundaries(rule.regions, reach) for rule in criteria.values() if rule.regions]:
         columns[tr("Boundaries")] = cuts
     for k, label in enumerate(classes[:4]):
         name = prose("Errors in {label}", label=label).text

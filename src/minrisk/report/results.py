@@ -1,128 +1,22 @@
-"""The task and the results of one part of a study."""
+"""The results of one part of a study. A sentence cites each table and says what to see in it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain
 
 from matplotlib.axes import Axes
 
 from minrisk import plots
-from minrisk.evaluation.assumptions import GaussianCheck
 from minrisk.evaluation.evaluate import Evaluation
-from minrisk.evaluation.roc import OperatingPoint
-from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
-from minrisk.methods.registry import METHODS
 from minrisk.report import evidence_tables, figures, part_tables, tables
-from minrisk.report.blocks import (
-    Block,
-    Heading,
-    Paragraph,
-    Picture,
-    joined,
-    percent,
-    prose,
-    said,
-    short,
-    together,
-    vector,
-)
+from minrisk.report.blocks import Block, Heading, Table, lesson, prose, said, together, vector
+from minrisk.report.exhibits import pictures
 from minrisk.report.recommendation import in_words
-from minrisk.report.workings import rule_blocks, worked
+from minrisk.report.workings import rule_blocks, rule_lines, worked
+from minrisk.study.rows import DecidedRows
 from minrisk.study.run import Result
-from minrisk.study.summaries import FisherSummary, ModelSummary
-
-
-def model_name(model: ModelSummary) -> str:
-    """A model in words, with its stages."""
-    unfitted = {
-        "given": tr("the given normal densities"),
-        "likelihoods": tr("the given likelihoods"),
-    }
-    name, options = (
-        unfitted.get(model.density) or METHODS[model.density].title.text(),
-        model.options or {},
-    )
-    stages = {"normal": tr("on normal scores"), "log": tr("on logarithms")}
-    details = [stages[options["transform"]]] if options.get("transform") else []
-    details += [tr("calibrated")] * bool(options.get("calibrate"))
-    return tr("{topic} ({rule})", topic=name, rule=joined(details)) if details else name
-
-
-def pictures(drawn: dict[str, Axes]) -> Iterator[Picture]:
-    """Figures with their captions."""
-    captions = {
-        "flowchart": tr("Flow of the program"),
-        "densities": tr("Class-conditional densities"),
-        "posteriors": tr("Posteriors and the minimum-error regions"),
-        "risks": tr("Conditional risks and the minimum-risk regions"),
-        "regions": tr("Decision regions"),
-        "fisher-scatter": tr("The samples and Fisher's direction"),
-        "fisher-projection": tr("The samples after projection"),
-        "reliability": tr("Stated probabilities against what happened"),
-        "roc": tr("Held-out ROC curve"),
-        "prior-risk": tr("Risk as the true prior moves"),
-        "prior-boundary": tr("Decision regions as the prior moves"),
-        "qq": tr("Q-Q plot of squared Mahalanobis distances"),
-    }
-    return (Picture(name, captions[name], plots.render(ax)) for name, ax in drawn.items())
-
-
-def task(part: Result, *, lab: bool = False) -> Iterator[Block]:
-    """What is given, and in a `lab` what is asked."""
-    model = part.model
-    text = prose(
-        "There are {count} classes: {classes}.",
-        count=len(model.classes),
-        classes=joined(model.classes),
-    )
-    if model.counts:
-        text += prose(
-            "The training set has {rows} samples, measured on {features}.",
-            rows=f"{sum(model.counts):,}",
-            features=joined(model.features),
-        )
-    text += prose("The classifier uses {density}.", density=model_name(model))
-    if total := part.rows.total if part.rows else 0:
-        text += (
-            prose("There are {rows} samples to classify.", rows=total)
-            if total > 1
-            else prose("There is one sample to classify.")
-        )
-    if part.rows and total == 1 and not part.problem.model.source.measured:
-        given = joined(part.rows.example.likelihoods or ())
-        text += prose("Its likelihoods, class by class, are {values}.", values=given)
-    yield text
-    if remarks := [*part.remarks, *model.notices]:
-        yield said(" ".join(remark.text() for remark in remarks))
-    if lab:
-        yield from together(_asked(part))
-    # Means describe only a model that is made of them, and a long vector tells nobody anything.
-    shown = model.means if model.covariances and len(model.features) <= 4 else None
-    yield tables.class_table(
-        replace(model, means=shown if lab or len(model.features) == 1 else None)
-    )
-    if shown and not lab and len(model.features) > 1:
-        yield tables.labelled_matrix(
-            tr("Class means"), tr("Class"), model.classes, model.features, shown
-        )
-    if model.covariances and 1 < len(model.features) <= 4:
-        yield tables.covariance_table(model)
-    if part.minimum_risk:
-        yield tables.loss_table(part.minimum_risk.loss)
-
-
-def _asked(part: Result) -> Iterator[Paragraph]:
-    """What the lab asks of this part."""
-    if not part.problem.only_fisher:
-        yield (
-            prose("Decide by minimum error and by minimum risk, and compare the two rules.")
-            if part.minimum_risk
-            else prose("Find the posteriors, and decide by minimum error.")
-        )
-    if part.fisher:
-        yield prose("Find Fisher's direction, project the samples on it and classify them.")
+from minrisk.study.summaries import FisherSummary
 
 
 def is_borne_out(part: Result) -> bool:
@@ -157,101 +51,143 @@ def model_drawings(part: Result) -> dict[str, Axes]:
     return {"regions": plots.regions(rules, X, y, queries=problem.rows, ax=plots.blank())}
 
 
+def posteriors(part: Result, rows: DecidedRows) -> Iterator[Block]:
+    """The table of posteriors."""
+    yield prose("{exhibit} gives each sample's posteriors and decision.") + lesson(
+        prose("The nearer the largest posterior is to 1, the surer the decision.")
+    )
+    yield part_tables.posterior_table(part, rows)
+
+
+def risks(part: Result, rows: DecidedRows) -> Iterator[Block]:
+    """The table of conditional risks."""
+    yield prose("The samples' conditional risks are in {exhibit}.") + lesson(
+        prose("In each row, the action with the least risk is taken.")
+    )
+    yield part_tables.risk_table(part, rows)
+
+
 def _bayes(part: Result) -> Iterator[Block]:
     drawn, many = model_drawings(part), part.rows if part.rows and part.rows.total > 1 else None
-
-    def shown(*names: str) -> Iterator[Picture]:
-        return pictures({name: drawn[name] for name in names if name in drawn})
-
-    if steps := list(worked(part)):
-        yield Heading(tr("One sample worked through"), 3)
-        yield from steps
+    plain = rule_lines(part, None)
+    yield from section(tr("One sample worked through"), worked(part))
     yield Heading(tr("Minimum-error decisions"), 3)
     if part.problem.has_likelihoods:
         yield prose("Written out, the rule is")
-        yield from rule_blocks(part.minimum_error.latex)
+        yield from rule_blocks(plain)
     else:
         yield from together(in_words(part, priced=False))
-    yield from shown("densities", "posteriors")
+    yield from pictures(drawn, "densities", "posteriors")
     if many:
-        yield part_tables.posterior_table(part, many)
+        yield from posteriors(part, many)
     if part.minimum_risk:
         yield Heading(tr("Minimum-risk decisions"), 3)
         if part.problem.has_likelihoods:
             yield prose("Under the loss table, the rule becomes")
-            yield from rule_blocks(part.minimum_risk.latex, part.minimum_error.latex)
+            yield from rule_blocks(rule_lines(part, part.problem.loss), plain)
         else:
             yield from together(in_words(part))
-        yield from shown("risks")
+        yield from pictures(drawn, "risks")
         if many:
-            yield part_tables.risk_table(part, many)
-        yield part_tables.rule_table(part)
-    yield from shown("regions")
-    if part.rule.exact and not part.rule.held_out:
-        yield tables.exact_table(part.rule.exact)
+            yield from risks(part, many)
+        yield from _two_rules(part)
+    yield from pictures(drawn, "regions")
 
 
-def _fisher(found: FisherSummary, sample: Sample, rows: Encoded | None) -> Iterator[Block]:
+def _two_rules(part: Result) -> Iterator[Block]:
+    if len((table := part_tables.rule_table(part)).header) == 1:
+        return
+    text = prose("{exhibit} sets the two rules side by side.")
+    if part.rule.held_out:
+        text += lesson(prose("Its rates are counted on unseen samples, and so vary by chance."))
+    elif part.rule.exact:
+        text += lesson(
+            prose("Its rates follow from the densities, and are not counts of the samples above.")
+        )
+    yield from (text, table)
+
+
+def _fisher(part: Result, found: FisherSummary, sample: Sample) -> Iterator[Block]:
     yield Heading(tr("Fisher's direction"), 3)
+    scatters = tables.scatter_tables(found)
+    readings = (
+        prose(
+            "{exhibit} is the within-class scatter $S_w$; its diagonal shows how widely each "
+            "feature varies inside the classes."
+        ),
+        prose(
+            "{exhibit} is the between-class scatter $S_b$, which is large for the features whose "
+            "class means differ most."
+        ),
+    )
+    for pair in zip(readings, scatters, strict=False):
+        yield from pair
+    if notices := [note for note in found.notices if note not in part.model.notices]:
+        yield from together(said(note.text()) for note in notices)
     if found.direction:
         yield prose(
-            "The scatter matrices below give the direction $w$. Scaled to unit length it is "
-            "{direction}, and projections are taken along that.",
-            direction=vector(map(short, found.direction)),
+            "{exhibit} gives the solution $w$. Only its direction matters, so projections are "
+            "taken along the unit vector {direction}.",
+            direction=vector(tables.unit_direction(found)),
         )
-    yield from tables.fisher_tables(found)
-    yield from pictures(figures.fisher_figures(found.fisher, sample.X, sample.y, rows))
+    else:
+        yield prose("{exhibit} gives the directions, best first, with $J$ along each.")
+    yield tables.direction_table(found)
+    drawn = figures.fisher_figures(found.fisher, sample.X, sample.y, part.problem.rows)
+    yield from pictures(drawn, "fisher-scatter")
+    yield Heading(tr("Projection and decisions"), 3)
+    if found.offsets:
+        text = prose("{exhibit} compares the usual thresholds.") + lesson(
+            prose(
+                "The midpoint lies halfway between the projected means, the weighted mean allows "
+                "for the class sizes, and the prior-corrected one is $y_0$ above."
+            )
+        )
+        if "gaussian" in found.offsets:
+            text += lesson(prose("The Gaussian one also gives each class its own variance."))
+        yield from (text, tables.threshold_table(found, found.offsets))
+    if found.decisions and part.rows:
+        text = prose("{exhibit} projects and classifies the new samples.")
+        if found.scores:
+            text += lesson(
+                prose(
+                    r"The score is the projection less the threshold: above 0 it means "
+                    r"$\omega_1$, and near 0 the decision is a close one."
+                )
+            )
+        yield from (text, tables.projection_table(found, part_tables.features(part, part.rows)))
+    yield from pictures(drawn, "fisher-projection")
 
 
 def validation(part: Result) -> Iterator[Block]:
-    """Test and held-out results, reliability and ROC."""
+    """Test and held-out results, and the comparison of models."""
     rule = part.rule
     if rule.held_out and part.minimum_risk:
         yield prose("The tables below are for the minimum-risk rule.")
-    for result in filter(None, (rule.test, rule.held_out)):
-        if result.priced and not result.overlap:
-            yield said(evidence_tables.headline(result))
-        yield evidence_tables.confusion_table(result)
-        yield replace(evidence_tables.measure_table(result), note=weighting_note(result))
-    if part.comparison:
-        yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(rule))
-    if calibration := part.evidence and part.evidence.calibration:
-        yield evidence_tables.reliability_table(calibration)
-        yield from pictures(figures.reliability_figure(calibration))
-    if roc := part.roc:
-        if point := _rule_point(part):
-            yield prose(
-                "The curve below marks the rule's own threshold: a probability of {level}, which "
-                "is log odds of {threshold}.",
-                level=percent(point.bayes_probability),
-                threshold=round(point.threshold, 12),
+    if rule.test:
+        yield prose("{exhibit} counts the decisions on the samples given for testing.")
+        yield evidence_tables.confusion_table(rule.test)
+        yield prose("{exhibit} turns those counts into rates, with their uncertainty.")
+        yield _measures(rule.test)
+    if rule.held_out:
+        text = prose("{exhibit} counts the decisions on the held-out training samples.")
+        if tables.names_classes(rule):
+            text += lesson(prose("Right decisions lie on the diagonal."))
+        yield from (text, evidence_tables.confusion_table(rule.held_out))
+        if rule.held_out.priced:
+            yield prose("{exhibit} measures the rule on them.") + lesson(
+                prose("The fewer the samples, the wider the intervals.")
             )
-        yield from pictures({"roc": plots.roc(roc.curve, point, ax=plots.blank())})
+            yield _measures(rule.held_out)
+    if part.comparison:
+        yield prose("{exhibit} compares the models.") + lesson(
+            prose("Judge them by the held-out loss: a flexible model flatters itself in training.")
+        )
+        yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(rule))
 
 
-def _rule_point(part: Result) -> OperatingPoint | None:
-    """Where the rule itself lies on the ROC curve; the cheapest point there is another rule."""
-    held, point = part.rule.held_out, part.roc.point if part.roc else None
-    if not (held and point and part.rule.threshold is not None):
-        return None
-    classes = part.problem.model.classes
-    k, policy = classes.index(point.positive), part.problem.model.policy(part.problem.loss)
-    flagged = held.rates[:, held.actions.index(policy.actions[policy.suited[k]])].tolist()
-    return replace(
-        point,
-        threshold=point.bayes_threshold,
-        tpr=flagged[k],
-        fpr=flagged[1 - k],
-        risk=held.mean_loss,
-    )
-
-
-def _assumption(part: Result) -> Iterator[Block]:
-    if part.assumption and (
-        drawn := figures.assumption_figures(GaussianCheck(tuple(part.assumption)))
-    ):
-        yield evidence_tables.assumption_table(part.assumption)
-        yield from pictures(drawn)
+def _measures(result: Evaluation) -> Table:
+    return replace(evidence_tables.measure_table(result), note=weighting_note(result))
 
 
 def weighting_note(result: Evaluation) -> str:
@@ -261,31 +197,46 @@ def weighting_note(result: Evaluation) -> str:
     return tr("The error rate and mean loss weight the classes by their priors.")
 
 
-def sensitivity(part: Result, *, exact: bool = True) -> Iterator[Block]:
-    """Other priors, losses and criteria; and if `exact`, the risk under the densities."""
+def alternatives(part: Result) -> Iterator[Block]:
+    """The other priors, losses and criteria that the study names."""
     if part.variants:
-        yield part_tables.variant_table(part.variants)
-    if (
-        exact
-        and (moved := part.sensitivity)
-        and is_borne_out(part)
-        and not part.problem.only_fisher
-    ):
-        yield from pictures({"prior-risk": plots.prior_risk(moved.curves, ax=plots.blank())})
-    if part.criteria:
-        yield part_tables.criteria_table(part.criteria, part.model.classes)
+        yield prose("{exhibit} repeats the decision under the other settings.") + lesson(
+            prose(
+                "A class's region grows with its prior and with the cost of misjudging it. Each "
+                "row is priced by its own losses, so risks under different ones do not compare."
+            )
+        )
+        yield part_tables.variant_table(part.variants, part_tables.reach(part))
+    if criteria := part.criteria:
+        text = prose("{exhibit} gives rules for when the priors are not known.")
+        if "neyman_pearson" in criteria:
+            text += lesson(
+                prose("Neyman-Pearson fixes the false-alarm rate, and misses as little as it can.")
+            )
+        if "minimax" in criteria:
+            text += lesson(prose("Minimax makes the risk under the worst priors least."))
+        if part.rule.held_out:
+            text += lesson(
+                prose(
+                    "Held-out errors are counted on unseen samples; the others take the fitted "
+                    "densities as true."
+                )
+            )
+        yield text
+        yield part_tables.criteria_table(criteria, part.model.classes, part_tables.reach(part))
+
+
+def section(title: str, blocks: Iterable[Block]) -> list[Block]:
+    """The blocks under a heading, or nothing if there are none."""
+    found = list(blocks)
+    return [Heading(title, 3), *found] if found else []
 
 
 def results(part: Result) -> Iterator[Block]:
-    """Every table and figure of a part."""
+    """The tables and figures that the part asks for."""
     if not part.problem.only_fisher or part.problem.loss:
         yield from _bayes(part)
     if part.fisher and (sample := part.problem.sample):
-        yield from _fisher(part.fisher, sample, part.problem.rows)
-    for title, blocks in (
-        (tr("Validation"), chain(validation(part), _assumption(part))),
-        (tr("The effect of priors and losses"), sensitivity(part)),
-    ):
-        if found := list(blocks):
-            yield Heading(title, 3)
-            yield from found
+        yield from _fisher(part, part.fisher, sample)
+    yield from section(tr("Validation"), validation(part))
+    yield from section(tr("The effect of priors and losses"), alternatives(part))

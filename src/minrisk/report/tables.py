@@ -10,7 +10,7 @@ from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.inputs.labels import texts
 from minrisk.language import tr
-from minrisk.report.blocks import Table, cell_text, vector
+from minrisk.report.blocks import Table, cell_text, denoised, vector
 from minrisk.study.summaries import FisherSummary, LossTable, ModelSummary, RuleSummary
 
 MOST_ROWS = 40
@@ -51,12 +51,18 @@ def ordered_costs(loss: LossTable) -> dict[str, list[float]]:
     return {action: list(rows[action].values()) for action in in_class_order(rows, truths)}
 
 
+def _denoised_matrix(matrix: Sequence[Sequence[float]]) -> list[list[float]]:
+    """A covariance or scatter matrix, with 0 where a correlation is only rounding error."""
+    sd = [math.sqrt(row[j]) for j, row in enumerate(matrix)]
+    return [[denoised(v, sd[i] * sd[j]) for j, v in enumerate(r)] for i, r in enumerate(matrix)]
+
+
 def covariance_table(model: ModelSummary) -> Table:
     """Each class's covariance matrix, one under another."""
     rows = [
         [label if j == 0 else "", name, *row]
         for label, cov in zip(model.classes, model.covariances or (), strict=True)
-        for j, (name, row) in enumerate(zip(model.features, cov, strict=True))
+        for j, (name, row) in enumerate(zip(model.features, _denoised_matrix(cov), strict=True))
     ]
     return cut(Table(tr("Covariance matrices"), [tr("Class"), "", *model.features], rows))
 
@@ -68,10 +74,14 @@ def class_table(model: ModelSummary | FisherSummary) -> Table:
         columns[tr("Rows")] = model.counts
     columns[tr("Prior")] = model.priors
     # A categorical column has no mean, so the other means need their names.
-    means = dict(zip(model.features, zip(*model.means or (), strict=True), strict=False))
+    by_feature = (
+        [denoised(mean, max(map(abs, column))) for mean in column]
+        for column in zip(*model.means or (), strict=True)
+    )
+    means = dict(zip(model.features, by_feature, strict=False))
     known = {name: mean for name, mean in means.items() if not all(map(math.isnan, mean))}
     if model.means and len(known) == len(means):
-        columns[tr("Mean")] = list(map(_point, model.means))
+        columns[tr("Mean")] = list(map(_point, zip(*means.values(), strict=True)))
     elif len(known) <= MOST_COLUMNS:
         columns |= {tr("Mean of {column}", column=name): mean for name, mean in known.items()}
     if isinstance(model, ModelSummary) and len(model.features) == 1 and model.covariances:
@@ -148,11 +158,22 @@ def threshold_names() -> dict[str, str]:
     }
 
 
-def _direction_table(fisher: FisherSummary) -> Table:
+def unit_direction(fisher: FisherSummary) -> list[float]:
+    """The two-class direction, as it is shown."""
+    return [denoised(value, 1) for value in fisher.direction or ()]
+
+
+def projected(fisher: FisherSummary, value: float) -> float:
+    """A place along the first direction, as it is shown."""
+    return denoised(value, math.sqrt(fisher.projected_variances[0]))
+
+
+def direction_table(fisher: FisherSummary) -> Table:
     """The best directions, with J."""
     columns: Columns = {tr("Feature"): fisher.features}
     if fisher.w and fisher.direction:
-        columns |= {"w": fisher.w, tr("Unit direction"): fisher.direction}
+        w = [denoised(value, math.hypot(*fisher.w)) for value in fisher.w]
+        columns |= {"w": w, tr("Unit direction"): unit_direction(fisher)}
         note = f"J(w) = {cell_text(fisher.criterion)}"
     else:
         shown = fisher.directions[:MOST_COLUMNS]
@@ -162,13 +183,13 @@ def _direction_table(fisher: FisherSummary) -> Table:
     return cut(by_columns(tr("Fisher's direction"), columns, note))
 
 
-def _threshold_table(fisher: FisherSummary, offsets: dict[str, float]) -> Table:
+def threshold_table(fisher: FisherSummary, offsets: dict[str, float]) -> Table:
     """The two-class threshold rules side by side."""
     names = threshold_names()
     columns: Columns = {
         tr("Threshold rule"): [names[name] for name in offsets],
-        tr("Threshold on y"): [-offset for offset in offsets.values()],
-        tr("Offset"): list(offsets.values()),
+        tr("Threshold on y"): [projected(fisher, -offset) for offset in offsets.values()],
+        tr("Offset"): [projected(fisher, offset) for offset in offsets.values()],
     }
     if fisher.decisions_by_threshold and len(fisher.decisions or ()) <= 12:
         decisions = fisher.decisions_by_threshold.values()
@@ -181,23 +202,37 @@ def _threshold_table(fisher: FisherSummary, offsets: dict[str, float]) -> Table:
     return by_columns(tr("Thresholds"), columns, note)
 
 
-def fisher_tables(fisher: FisherSummary) -> Iterator[Table]:
-    """Sw and Sb, the direction, its thresholds, and the rows that it decides."""
+def scatter_tables(fisher: FisherSummary) -> list[Table]:
+    """Sw and Sb, unless there are too many features to keep them."""
     names = fisher.features
     scatters = {
         tr("Within-class scatter Sw"): fisher.within,
         tr("Between-class scatter Sb"): fisher.between,
     }
-    for caption, scatter in scatters.items():
-        if scatter:
-            yield labelled_matrix(caption, "", names, names, scatter, MOST_COLUMNS)
-    yield _direction_table(fisher)
+    return [
+        labelled_matrix(caption, "", names, names, _denoised_matrix(scatter), MOST_COLUMNS)
+        for caption, scatter in scatters.items()
+        if scatter
+    ]
+
+
+def projection_table(fisher: FisherSummary, features: Columns | None = None) -> Table:
+    """The rows that Fisher's rule decides, after the columns of their `features`."""
+    columns: Columns = {tr("Row"): range(1, MOST_ROWS + 1), **(features or {})}
+    columns[tr("Projection y")] = [
+        _point([projected(fisher, y) for y in row])
+        for row in (fisher.projections or [])[:MOST_ROWS]
+    ]
+    if fisher.scores:
+        columns[tr("Score")] = [projected(fisher, score) for score in fisher.scores[:MOST_ROWS]]
+    columns[tr("Decision")] = decisions = fisher.decisions or []
+    return cut(by_columns(tr("Decisions"), columns), len(decisions))
+
+
+def fisher_tables(fisher: FisherSummary) -> Iterator[Table]:
+    """Sw and Sb, the direction, its thresholds, and the rows that it decides."""
+    yield from (*scatter_tables(fisher), direction_table(fisher))
     if fisher.offsets:
-        yield _threshold_table(fisher, fisher.offsets)
-    if fisher.decisions and fisher.projections:
-        columns: Columns = {tr("Row"): range(1, MOST_ROWS + 1)}
-        columns[tr("Projection y")] = list(map(_point, fisher.projections[:MOST_ROWS]))
-        if fisher.scores:
-            columns[tr("Score")] = fisher.scores
-        columns[tr("Decision")] = fisher.decisions
-        yield cut(by_columns(tr("Decisions"), columns), len(fisher.decisions))
+        yield threshold_table(fisher, fisher.offsets)
+    if fisher.decisions:
+        yield projection_table(fisher)

@@ -6,7 +6,7 @@ from typing import Any
 from minrisk.language import tr
 from minrisk.methods.gaussians import Lda
 from minrisk.methods.registry import METHODS
-from minrisk.report.blocks import Block, Formula, Heading, Items, prose
+from minrisk.report.blocks import Block, Formula, Heading, Items, prose, together
 from minrisk.study.run import Result
 
 
@@ -49,31 +49,32 @@ def principles(parts: Sequence[Result]) -> Iterator[Block]:
         r"{\sum_{j=1}^{c} p(x \mid \omega_j)\,P(\omega_j)}"
     )
     yield prose(
-        "Deciding the class with the largest posterior makes the error rate "
-        "least. The program works with logarithms throughout, so that small "
-        "densities do not underflow."
+        r"Deciding $\omega_i$ at $x$ is wrong with probability $1 - P(\omega_i \mid x)$, which is "
+        "least for the class with the largest posterior. The error rate is the average of that "
+        "probability over all $x$, so a rule that makes it least at every $x$ has the least "
+        "error rate of any rule."
     )
     if any(part.minimum_risk for part in parts):
         yield from _risk()
     yield from _densities(parts)
     if fishers := [part.fisher for part in parts if part.fisher]:
         yield from _fisher(two=any(fisher.w for fisher in fishers))
-    if any(part.rule.held_out for part in parts):
+    if methods := {part.rule.held_out.method for part in parts if part.rule.held_out}:
         yield Heading(tr("Validation"), 2)
-        yield prose(
-            "The error on the training samples flatters a classifier. Leave-one-out "
-            "classifies each sample with a model fitted on all the others; k-fold "
-            "validation does so a group at a time."
-        )
-    if any(part.rule.held_out and part.rule.held_out.method == "later rows" for part in parts):
-        yield prose("Samples in time order are classified by a model fitted on earlier ones alone.")
-    if any(part.roc for part in parts):
-        yield prose(
-            "The ROC curve plots the detection rate against the false-alarm rate as "
-            "the threshold moves. The area under it (AUC) measures how well the "
-            "classes separate, and the cheapest threshold is where a line of equal "
-            "cost touches the curve."
-        )
+        ways = {
+            "leave-one-out": prose(
+                "Leave-one-out classifies each sample with a model fitted on all the others."
+            ),
+            "k-fold": prose(
+                "In k-fold validation, each of $k$ groups of samples is classified by a model "
+                "fitted on the rest."
+            ),
+            "later rows": prose(
+                "Samples in time order are classified by a model fitted on earlier ones alone."
+            ),
+        }
+        why = prose("The error on the training samples flatters a classifier.")
+        yield from together([why, *(ways[name] for name in ways if name in methods)])
 
 
 def _risk() -> Iterator[Block]:
@@ -95,21 +96,32 @@ def _risk() -> Iterator[Block]:
         r"l(x) = \frac{p(x \mid \omega_1)}{p(x \mid \omega_2)} > \frac{P(\omega_2)}{P(\omega_1)}"
         r" \cdot \frac{\lambda_{12} - \lambda_{22}}{\lambda_{21} - \lambda_{11}}"
     )
+    yield prose(
+        "Under the 0-1 loss, a right decision costs 0 and every error costs 1. Then "
+        r"$R(\alpha_i \mid x) = 1 - P(\omega_i \mid x)$, and the least risk is the largest "
+        "posterior: minimum error is a special case of minimum risk."
+    )
 
 
 def _densities(parts: Sequence[Result]) -> Iterator[Block]:
-    used = {part.model.density for part in parts}
+    numeric = [part for part in parts if part.problem.model.schema.numeric]
+    counted = [p for p in parts if p.problem.has_likelihoods and p.problem.model.schema.categories]
+    used = {
+        p.model.density
+        for p in parts
+        if p.problem.model.schema.numeric or not p.problem.has_likelihoods
+    }
     methods = {name: method for name, method in METHODS.items() if name in used}
     normal = {"given", *(name for name, method in methods.items() if issubclass(method, Lda))}
-    gaussian = [part.model for part in parts if part.model.density in normal]
+    gaussian = [part.model for part in numeric if part.model.density in normal]
     others = dict.fromkeys(method.principle for method in methods.values() if method.principle)
     stages = list(_stages([part.model.options or {} for part in parts]))
-    if gaussian or others or stages:
+    if gaussian or others or stages or counted:
         densities = all(part.problem.has_likelihoods for part in parts)
         yield Heading(tr("Class-conditional densities") if densities else tr("The model"), 2)
     yield from stages
     if gaussian:
-        yield prose("Each class is taken to be normal:")
+        yield prose("Within each class, the numeric features are taken to be Gaussian:")
         if all(len(model.features) == 1 for model in gaussian):
             yield Formula(
                 r"p(x \mid \omega_i) = \frac{1}{\sqrt{2\pi}\,\sigma_i}"
@@ -131,6 +143,13 @@ def _densities(parts: Sequence[Result]) -> Iterator[Block]:
         )
     for sentence, latex in others:
         yield from (prose(sentence.template, **sentence.values), Formula(latex))
+    if counted:
+        yield prose(
+            "A feature whose values are categories is counted, and taken to be independent of "
+            "the others within a class. If $m$ of a class's $n_i$ samples have the value "
+            "$v$, one of $S$, then with the smoothing $a$ (1 unless stated)"
+        )
+        yield Formula(r"P(v \mid \omega_i) = \frac{m + a}{n_i + S\,a}")
 
 
 def _stages(options: Sequence[Mapping[str, Any]]) -> Iterator[Block]:
@@ -173,3 +192,14 @@ def _fisher(*, two: bool) -> Iterator[Block]:
         yield Formula(
             r"y_0 = \frac{M_1 + M_2}{2} - \frac{s^2}{M_1 - M_2} \ln \frac{P(\omega_1)}{P(\omega_2)}"
         )
+        yield prose(
+            "If both classes are Gaussian with the same covariance, the Bayes boundary is a plane "
+            "at right angles to this same $w$, and with $y_0$ Fisher's rule is the minimum-error "
+            "rule. If the covariances differ, the Bayes boundary is curved, and Fisher's plane "
+            "only approximates it."
+        )
+    yield prose(
+        "$S_w$ is singular if there are too few samples for the features, or if a feature is "
+        "constant or follows from others. The remedies are to drop such features, to reduce the "
+        "dimension by principal components first, or to add a small amount to the diagonal."
+    )

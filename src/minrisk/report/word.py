@@ -29,7 +29,7 @@ _STYLES: dict[str, tuple[float, bool, Align | None, float, float]] = {
     "Captioned Figure": (12, False, Align.CENTER, 12, 0),
     "Table Note": (9, False, Align.CENTER, 3, 8),
     "Own Words": (12, False, Align.LEFT, 6, 12),
-    "Source Code": (9, False, Align.LEFT, 2, 8),
+    "Source Code": (8, False, Align.LEFT, 2, 8),
 }
 _LONG_TABLE = 14
 
@@ -66,7 +66,7 @@ def _style_text(styles: Any, chinese: bool) -> None:
         layout.keep_with_next = heading or style.name in ("Table Caption", "Captioned Figure")
     code = styles["Verbatim Char"]
     _set_fonts(code, "Consolas", "宋体")
-    code.font.size = Pt(9)
+    code.font.size = Pt(_STYLES["Source Code"][0])
 
 
 def _style_table(table: Any) -> None:
@@ -83,6 +83,15 @@ def _style_table(table: Any) -> None:
             paragraph.paragraph_format.keep_with_next = True
 
 
+def _declare_current_word(settings: Any) -> None:
+    """Without this setting, Word opens the file in compatibility mode."""
+    for old in settings.findall(qn("w:compat")):
+        settings.remove(old)
+    mode = 'w:name="compatibilityMode" w:uri="http://schemas.microsoft.com/office/word" w:val="15"'
+    later = ("w:docVars", "w:rsids", "m:mathPr", "w:themeFontLang", "w:clrSchemeMapping")
+    settings.insert_element_before(_xml("compat", f"<w:compatSetting {mode}/>"), *later)
+
+
 def was_edited(path: Path) -> bool:
     """Whether a Word file was saved again after it was made."""
     try:
@@ -95,6 +104,7 @@ def was_edited(path: Path) -> bool:
 def restyle(content: bytes, chinese: bool) -> bytes:
     """The same Word file with the report's styles and page set-up."""
     document = docx.Document(BytesIO(content))
+    _declare_current_word(document.settings.element)
     _style_text(document.styles, chinese)
     for table in document.tables:
         _style_table(table)

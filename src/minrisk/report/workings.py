@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from minrisk.decision.formula import numeral
+from minrisk.decision.loss import Loss
+from minrisk.plots.style import class_text
 from minrisk.report.blocks import Block, Formula, Paragraph, joined, prose, vector
 from minrisk.report.tables import action_name, ordered_costs
 from minrisk.study.rows import DecidedRow
@@ -12,6 +15,7 @@ from minrisk.study.summaries import RuleSummary
 
 _LINE = 58
 _MOST_LINES = 12
+_LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _MARKUP = re.compile(r"\\[a-zA-Z]+|[\\{}^_, ]")
 
 
@@ -28,6 +32,12 @@ def _folded(latex: str) -> list[str]:
             lines.append("")
         lines[-1] += latex[start:end]
     return lines
+
+
+def rule_lines(part: Result, loss: Loss | None) -> list[str]:
+    """The rule in LaTeX, with two digits fewer than a program would want."""
+    rule = part.problem.model.rule(loss)
+    return replace(rule, digits=rule.digits - 2).lines(latex=True)
 
 
 def rule_blocks(latex: Sequence[str], known: Collection[str] = ()) -> Iterator[Block]:
@@ -49,12 +59,14 @@ def _products(left: Sequence[float], right: Sequence[float]) -> list[str]:
     return [rf"{_number(a)} \times {_number(b)}" for a, b in zip(left, right, strict=True)]
 
 
-def _symbols(letter: str, names: Sequence[str]) -> str:
-    return joined(f"{letter}{'₁₂₃₄₅'[k]} = {name}" for k, name in enumerate(names))
+def symbols(letter: str, names: Sequence[str]) -> str:
+    """Such as "ω₁ = normal, ω₂ = abnormal"."""
+    numbered = enumerate(names, start=1)
+    return joined(f"{letter}{str(k).translate(_LOWERED)} = {name}" for k, name in numbered)
 
 
 def _opening(part: Result, row: DecidedRow) -> Paragraph:
-    order = _symbols("ω", part.model.classes)
+    order = symbols("ω", list(map(class_text, part.model.classes)))
     if not row.values:
         return prose("Write {order}.", order=order)
     values = {"row": str(row.row), "values": vector(row.values), "order": order}
@@ -73,26 +85,26 @@ def worked(part: Result) -> Iterator[Block]:
         or (has_likelihoods and not 0 < sum(row.likelihoods or ()) < 1e300)
     ):
         return
-    yield _opening(part, row)
-    yield from _posteriors(row, priors) if has_likelihoods else _stated(row)
+    if has_likelihoods:
+        yield _opening(part, row) + prose("Its likelihoods are")
+        yield from _posteriors(row, priors)
+    else:
+        yield _opening(part, row) + prose("The model gives the posteriors")
+        for k, posterior in enumerate(row.posterior, start=1):
+            yield Formula(rf"P(\omega_{k} \mid x) = {_number(posterior)}")
     yield prose(
         "The largest posterior gives the minimum-error decision: {decision}.",
-        decision=row.minimum_error,
+        decision=class_text(row.minimum_error),
     )
     if (rule := part.minimum_risk) and len(rule.actions) <= 5:
         yield from _risks(rule, row)
-
-
-def _stated(row: DecidedRow) -> Iterator[Block]:
-    yield prose("The model gives the posteriors")
-    for k, posterior in enumerate(row.posterior, start=1):
-        yield Formula(rf"P(\omega_{k} \mid x) = {_number(posterior)}")
 
 
 def _posteriors(row: DecidedRow, priors: Sequence[float]) -> Iterator[Block]:
     assert row.likelihoods is not None
     for k, likelihood in enumerate(row.likelihoods, start=1):
         yield Formula(rf"p(x \mid \omega_{k}) = {_number(likelihood)}")
+    yield prose("Bayes' formula weighs them by the priors:")
     products = _products(row.likelihoods, priors)
     evidence = sum(p * q for p, q in zip(row.likelihoods, priors, strict=True))
     total = " + ".join(products) if len(priors) == 2 else _number(evidence)
@@ -103,7 +115,7 @@ def _posteriors(row: DecidedRow, priors: Sequence[float]) -> Iterator[Block]:
 
 def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:
     losses = ordered_costs(rule.loss)
-    order = _symbols("α", list(map(action_name, losses)))
+    order = symbols("α", list(map(action_name, losses)))
     yield prose("With the actions {order}, the conditional risks are", order=order)
     for a, (action, costs) in enumerate(losses.items(), start=1):
         terms = " + ".join(_products(costs, row.posterior))
@@ -111,5 +123,5 @@ def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:
         yield from map(Formula, _folded(rf"R(\alpha_{a} \mid x) = {terms} = {risk}"))
     yield prose(
         "The least risk gives the minimum-risk decision: {decision}.",
-        decision=action_name(row.minimum_risk),
+        decision=class_text(action_name(row.minimum_risk)),
     )

@@ -61,6 +61,9 @@ def write_reports(
     paths: Sequence[Path],
     tables: Mapping[int, Path],
     locate: Callable[[str], Path] = Path,
+    *,
+    code: str = "python",
+    diagnosed: bool = False,
 ) -> Document:
     """Write the report to each path, and the decisions of the parts in `tables` beside it."""
     for path in paths:
@@ -70,7 +73,8 @@ def write_reports(
                 "Choose another place with `output`, or remove the file.",
                 path=path,
             )
-    document = compose(result, {i: path.name for i, path in tables.items()})
+    names = {i: path.name for i, path in tables.items()}
+    document = compose(result, names, code=code, diagnosed=diagnosed)
     with ThreadPoolExecutor() as pool:  # Each format waits on a process of its own.
         contents = list(pool.map(_rendered, [document] * len(paths), paths))
     for path, content in zip(paths, contents, strict=True):

@@ -11,7 +11,7 @@
 #show math.equation: set text(font: ("New Computer Modern Math", "SimSun", "Noto Sans CJK SC"))
 #show heading: set block(above: 1.5em, below: 1em)
 #show heading: set text(font: ("Libertinus Serif", "SimHei", "Noto Sans CJK SC"))
-#show raw: set text(font: ("DejaVu Sans Mono", "Noto Sans CJK SC"), size: 8.5pt)
+#show raw: set text(font: ("DejaVu Sans Mono", "Noto Sans CJK SC"), size: 7.5pt)
 #show raw.where(block: true): set par(justify: false, leading: 0.6em)
 #show raw.where(block: true): block.with(fill: luma(246), inset: 8pt, width: 100%)
 
