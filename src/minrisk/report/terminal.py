@@ -49,7 +49,7 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
         case Decisions():
             pass  # The rows went out as they were decided.
         case _:
-            from minrisk.grading.check import Marks  # Only the checker should wait for this.
+            from minrisk.grading.sheets import Marks  # Only the checker should wait for this.
             from minrisk.report.verdicts import mark_blocks
 
             if not isinstance(result, Marks):
