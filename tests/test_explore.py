@@ -3,6 +3,7 @@ import io
 import itertools
 import os
 import re
+import runpy
 import tomllib
 import zipfile
 from http.client import HTTPConnection
@@ -683,3 +684,20 @@ def test_far_off_posteriors_and_no_saving_are_said_plainly(page):
     expect(part(page, "reliability")).to_contain_text("The posteriors are far off")
     expect(part(page, "saving")).to_contain_text("No saving")
     expect(part(page, "risk")).to_contain_text("always good: 0.1")
+
+
+def test_a_rows_reasons_and_the_exported_rule(page, tmp_path):
+    enter(field(page, "Missing abnormal"), "6")
+    enter(field(page, "False alarm"), "1")
+    expect(part(page, "risk")).to_contain_text("0.0547762")
+    part(page, "rows").get_by_text("2.8792", exact=True).click()
+
+    def log_ratio(x):
+        return norm.logpdf(x, 2, 2) - norm.logpdf(x, -2, 0.5)
+
+    gain = log_ratio(2.8792) - log_ratio(0)  # The typical row lies between the two means.
+    expect(part(page, "reasons")).to_contain_text(f"abnormal gain from x = 2.8792 ({gain:+.1f})")
+    rule = runpy.run_path(download(page, "The rule in Python", tmp_path))
+    x = np.linspace(-5, 1, 200)
+    expected = np.where(log_ratio(x) > np.log(0.9 / (6 * 0.1)), "abnormal", "normal")
+    assert list(rule["decide"](x[:, None])) == expected.tolist()

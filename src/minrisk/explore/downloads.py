@@ -4,6 +4,8 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import msgspec
@@ -24,6 +26,8 @@ from minrisk.study.run import run
 
 Maker = Callable[[State], bytes]
 
+_EXPORTS = {"py": "Python", "m": "MATLAB", "c": "C", "sql": "SQL", "xlsx": "Excel"}
+
 
 def offered(state: State) -> Iterator[tuple[str, str, Maker]]:
     """The title, name and maker of each file that this work has."""
@@ -38,6 +42,15 @@ def offered(state: State) -> Iterator[tuple[str, str, Maker]]:
         if state.frame.rows.total:
             yield tr("Decisions"), "decisions.csv", decisions_file
         yield tr("Model"), "model.json", lambda state: dumps(state.model)
+        for suffix, target in _EXPORTS.items():
+            title, name = tr("The rule in {target}", target=target), f"rule.{suffix}"
+            yield title, name, partial(_exported, name=name)
+
+
+def _exported(state: State, name: str) -> bytes:
+    with TemporaryDirectory() as folder:
+        state.model.export(path := Path(folder, name))
+        return path.read_bytes()
 
 
 def _settled(state: State) -> Given:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.decision.loss import Loss
+from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy, TunedCut
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
@@ -19,6 +20,7 @@ from minrisk.io.tables.queries import QueryFiles
 from minrisk.io.tables.roles import serial_columns
 from minrisk.messages import InputError
 from minrisk.methods.registry import METHODS
+from minrisk.monitoring.reasons import strongest
 from minrisk.numerics import Array
 from minrisk.study.problem import Problem
 from minrisk.study.rows import counted
@@ -30,6 +32,7 @@ _MOST_KEPT_ROWS = 300
 # Nobody states costs that are further apart than this.
 _USEFUL_LOG_RATIO = math.log(1e4)
 _CORNER_GAP = 0.025
+_MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,15 @@ class ShownRows:
 
 
 @dataclass(frozen=True)
+class Reasons:
+    """The `columns` that speak most for the class `label` in the row `number`."""
+
+    number: int
+    label: str
+    columns: list[str]
+
+
+@dataclass(frozen=True)
 class Curve:
     """A ROC `path`, and `corners` to pick: two rates and the log likelihood ratio of each."""
 
@@ -68,6 +80,7 @@ class Frame:
     regions: list[Region] | None
     outcome: Evaluation | BayesRisk | None
     rows: ShownRows
+    reasons: Reasons | None
     positive: int | None
     curve: Curve | None
     line: Line | None
@@ -134,7 +147,9 @@ class Live:
                 self.projection = Projection(sample.numeric())
         self._curves: dict[int, Curve] = {}
 
-    def frame(self, priors: Priors, loss: Loss, positive: int | None) -> Frame:
+    def frame(
+        self, priors: Priors, loss: Loss, positive: int | None, asked: int | None = None
+    ) -> Frame:
         """What to draw. With no `priors`, each fold estimates its own."""
         model = self.problem.model.with_priors(priors)
         policy, held, line = model.policy(loss), self.held, self.line
@@ -151,7 +166,17 @@ class Live:
             self.curve(positive) if positive is not None and outcome and (held or line) else None
         )
         rule, views = model.rule(loss).lines(), (line, self.plane, self.projection)
-        return Frame(policy, rule, regions, outcome, self._rows(policy), positive, curve, *views)
+        rows = self._rows(policy)
+        reasons = None if asked is None else self._reasons(model, policy, rows, asked)
+        return Frame(policy, rule, regions, outcome, rows, reasons, positive, curve, *views)
+
+    def _reasons(self, model: BayesModel, policy: Policy, rows: ShownRows, i: int) -> Reasons:
+        """For the class that is decided; or if the action is no class, for the most probable."""
+        named = policy.right[:, rows.decision[i]]
+        k = int(named.argmax() if named.any() else rows.minimum_error[i])
+        found = strongest(model, Encoded(self.X[[i]], model.schema), np.array([k]), _MOST_REASONS)
+        columns = [text for [text] in found if text]
+        return Reasons(int(rows.numbers[i]), texts(policy.classes)[k], columns)
 
     def _rows(self, policy: Policy) -> ShownRows:
         flips, scores = self.scores.flips(policy), self.scores[self.shown]

@@ -1,6 +1,7 @@
 """The right-hand side of the page: all that follows from the settings."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,12 @@ from nicegui import ui
 from minrisk.decision.formula import numeral
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.explore import charts
-from minrisk.explore.live import Frame
+from minrisk.explore.live import Frame, Reasons
 from minrisk.explore.state import State
 from minrisk.explore.widgets import Alert, Edit, Host, card, remark
 from minrisk.inputs.labels import texts
 from minrisk.language import tr
+from minrisk.numerics import Array
 from minrisk.report.blocks import Table, percent
 from minrisk.report.evidence_tables import confusion_table, span
 from minrisk.report.tables import names_classes
@@ -59,9 +61,19 @@ class Results:
                         n=_MOST_LISTED,
                     )
                 )
-                self.rows = _table().classes("max-h-96")
+                self.reasons = ui.label().props("data-name=reasons role=status")
+                self.reasons.classes("w-full break-words font-bold")
+                self.alert, self.rows = Alert(), _table().classes("max-h-96")
+                if page.state.problem.model.source.measured:
+                    self.rows.on("row-click", self._ask, js_handler="(_, row) => emit(row.id)")
                 marking = "row => row.marked ? 'bg-amber-2 text-weight-bold' : ''"
                 self.rows.props[":table-row-class-fn"] = marking
+
+    def _ask(self, event: Any) -> Any:
+        live, row = self.page.state.live, int(self.listed[event.args])
+        return self.page.change(
+            lambda s: replace(s, asked=row) if s.live is live else s, self.alert
+        )
 
     def _roc_controls(self) -> None:
         def change(edit: Edit) -> Any:
@@ -98,7 +110,10 @@ class Results:
         _fill(self.intervals, Table("", [tr("x above"), tr("x below"), tr("Decision")], bounds))
         counts = (f"{action} {count:,}" for action, count in frame.rows.counts.items())
         self.counts.text = tr("Decisions: {counts}", counts=tr(", ").join(counts))
-        _fill(self.rows, *_row_table(frame))
+        self.listed = (~frame.rows.flipped).argsort(kind="stable")[:_MOST_LISTED]
+        _fill(self.rows, _row_table(frame, self.listed), frame.rows.flipped[self.listed].tolist())
+        if self.page.state.problem.model.source.measured:
+            self.reasons.text = _why(frame.reasons)
         self.count += 1
         self.rule.props(f"data-frame={self.count}")
 
@@ -136,6 +151,19 @@ def legible(value: float, digits: int = 6) -> str:
     return f"{float(mantissa):g} × 10{str(int(power)).translate(_RAISED)}"
 
 
+def _why(reasons: Reasons | None) -> str:
+    if reasons is None:
+        return tr("Click a row for its reasons.")
+    about = {"row": reasons.number, "label": reasons.label}
+    if not reasons.columns:
+        return tr("Row {row}: no column speaks more for {label} than in a typical row.", **about)
+    return tr(
+        "Row {row}: against a typical row, the log odds of {label} gain from {columns}.",
+        columns=tr(", ").join(reasons.columns),
+        **about,
+    )
+
+
 def _trust(outcome: Evaluation) -> str:
     found = outcome.calibration
     if found is None or (worst := found.worst_bin) is None:
@@ -170,10 +198,9 @@ def _fill(widget: ui.table, table: Table, marked: Sequence[bool] = ()) -> None:
     ]
 
 
-def _row_table(frame: Frame) -> tuple[Table, list[bool]]:
-    """The samples, with those that flip first."""
+def _row_table(frame: Frame, order: Array) -> Table:
     rows, classes, actions = frame.rows, texts(frame.policy.classes), texts(frame.policy.actions)
-    order, x = (~rows.flipped).argsort(kind="stable")[:_MOST_LISTED], ["x"] if frame.line else []
+    x = ["x"] if frame.line else []
     header = [
         tr("Row"),
         *rows.ids,
@@ -193,4 +220,4 @@ def _row_table(frame: Frame) -> tuple[Table, list[bool]]:
         ]
         for i in order
     ]
-    return Table("", header, body), rows.flipped[order].tolist()
+    return Table("", header, body)

@@ -33,6 +33,7 @@ class State:
     """What was `given` and last fitted, and its `stakes`.
 
     `earlier` holds the stakes of every set of classes that data has had, so that they come back.
+    `asked` is the row, among those that are drawn, whose reasons are shown.
     """
 
     given: Given
@@ -40,6 +41,7 @@ class State:
     stakes: Stakes
     earlier: Mapping[tuple[str, ...], Stakes] = field(default_factory=dict)
     pending: Pending | None = None
+    asked: int | None = None
 
     @classmethod
     def of(cls, given: Given) -> Self:
@@ -89,7 +91,7 @@ class State:
         """What to draw."""
         stakes, classes = self.stakes, self.problem.model.classes
         loss = stakes.loss(classes, tr("reject"))
-        return self.live.frame(stakes.named_priors(classes), loss, stakes.positive)
+        return self.live.frame(stakes.named_priors(classes), loss, stakes.positive, self.asked)
 
     def translated(self) -> Self:
         """The same work in the current language."""
@@ -115,7 +117,7 @@ class State:
     def with_known(self, **keys: Any) -> Self:
         """Change the given densities, or the rows to decide."""
         changed = self.of(self.given.with_keys(**keys))
-        return replace(self, given=changed.given, live=changed.live)
+        return replace(self, given=changed.given, live=changed.live, asked=None)
 
     def at_corner(self, corner: int) -> Self:
         """Set the cost of a miss so that the rule sits on this corner of the ROC curve."""
