@@ -1,11 +1,13 @@
 """The statements that draw a part's figures."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from minrisk.export.lab.script import Script
 from minrisk.language import tr
+from minrisk.numerics import Array
 from minrisk.study.problem import Problem
 
 _MOST_BARS = 40
@@ -68,16 +70,23 @@ def _regions(code: Script, problem: Problem) -> None:
         code.call("plot_regions", code.text(heading), "points", decisions, *marked, *names)
 
 
-def _limits(problem: Problem) -> tuple[list[float], list[float]]:
+def _limits(problem: Problem) -> tuple[Sequence[float], Sequence[float]]:
     """Round limits that hold the rows, and the bulk of each known density."""
     tables = [t.array() for t in (problem.rows, problem.sample and problem.sample.X) if t]
     for g in () if problem.sample else problem.model.source.gaussians:
-        reach = (1 if tables and problem.rows else 3) * np.sqrt(g.cov.diagonal())
+        reach = (1 if problem.rows and len(problem.rows) > 10 else 3) * np.sqrt(g.cov.diagonal())
         tables.append(np.array([g.mean - reach, g.mean + reach]))
-    values, lows, highs = np.vstack(tables), [], []
-    for low, high in zip(values.min(axis=0), values.max(axis=0), strict=True):
-        margin = (high - low) / 20
-        digits = -math.floor(math.log10(6 * margin))
-        lows.append(round(math.floor((low - margin) * 10**digits) / 10**digits, digits))
-        highs.append(round(math.ceil((high + margin) * 10**digits) / 10**digits, digits))
+    lows, highs = zip(*map(round_limits, np.vstack(tables).T), strict=True)
     return lows, highs
+
+
+def round_limits(values: Array) -> tuple[float, float]:
+    """Round numbers a little below and above all of `values`."""
+    margin = float(np.ptp(values)) / 20 or 1
+    digits = -math.floor(math.log10(6 * margin))
+    unit = 10.0**-digits
+    low, high = (
+        math.floor((values.min() - margin) / unit),
+        math.ceil((values.max() + margin) / unit),
+    )
+    return round(low * unit, digits), round(high * unit, digits)

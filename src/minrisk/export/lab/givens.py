@@ -16,7 +16,7 @@ _MOST_VALUES = 100_000
 def write_data(code: Script, problem: Problem) -> None:
     """Define `classes`, and whichever apply of `features`, `X`, `y`, `x`, `X_test` and `y_test`."""
     model, schema = problem.model, problem.model.schema
-    code.step(tr("The data. The classes are w1, w2, ... in this order."))
+    code.step(tr("The data. The classes are ω1, ω2, ... in this order."))
     code.let("classes", code.texts(texts(model.classes)))
     if not model.source.measured:
         return
@@ -74,7 +74,10 @@ def write_model(code: Script, problem: Problem) -> str:
         code.let("model", f"gaussians(means, {spreads})")
         return "log_gaussians"
     how = recipe(code, problem.learners[0], problem.model)
-    code.step(tr("Estimate the class densities from the training samples."))
+    if how.log_density == "log_projected":
+        code.step(tr("Normal densities for the projections give Fisher's rule its posteriors."))
+    else:
+        code.step(tr("Estimate the class densities from the training samples."))
     write_settings(code, how)
     code.let("model", how.train)
     if how.log_density == "log_gaussians":

@@ -7,7 +7,7 @@ from importlib.resources import files
 from minrisk.export.lab.fisher import write_fisher
 from minrisk.export.lab.givens import write_data, write_model
 from minrisk.export.lab.purposes import PURPOSES
-from minrisk.export.lab.rules import write_priors, write_rules, write_variants
+from minrisk.export.lab.rules import Rules, write_priors
 from minrisk.export.lab.script import INDENT, Matlab, Python, Script
 from minrisk.export.lab.validation import write_validation
 from minrisk.language import tr
@@ -47,7 +47,7 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
         functions.append(code.function(function, purpose, code.lines))
     about = tr(
         "Bayes decisions. Each part states one problem and solves it with the subroutines below. "
-        "In formulas, wi is class i and ai is action i."
+        "In formulas, ωi is class i and αi is action i."
     )
     functions += _subroutines(code, "\n".join(functions))
     return code.program(name, about, [f"{function}()" for function in names], functions)
@@ -62,12 +62,12 @@ def _write_part(code: Script, part: Result) -> None:
     if fisher and problem.only_fisher:
         write_fisher(code, problem, fisher)
     log_density = write_model(code, problem) if problem.model.source.measured else None
-    write_rules(code, problem, log_density)
+    (rules := Rules(code, problem, log_density)).write_main()
     if fisher and not problem.only_fisher:
         write_fisher(code, problem, fisher)
     if log_density:
         write_validation(code, part, log_density)
-    write_variants(code, problem)
+    rules.write_variants()
 
 
 def _subroutines(code: Script, callers: str) -> list[str]:

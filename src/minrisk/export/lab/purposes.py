@@ -46,6 +46,9 @@ PURPOSES = {
         "Where the two risks are equal. The log of this condition is a quadratic in x, so unequal "
         "variances can give two boundaries."
     ),
+    "search_boundaries": Message(
+        "Find where the decision changes along a fine grid, then narrow each place by bisection."
+    ),
     "expected_loss": Message("Integrate the loss over the decision regions, with the normal CDF."),
     "fisher_discriminant": Message(
         "The direction w that maximises J, the scatter between the classes over that within them. "

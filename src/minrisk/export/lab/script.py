@@ -1,5 +1,6 @@
 """Statements in either language. Only what the two spell differently is written twice."""
 
+import re
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
@@ -9,6 +10,7 @@ import numpy as np
 
 INDENT = "    "
 WIDTH = 88
+_CHINESE = re.compile("[\u4e00-\u9fff]")
 _ROOM = WIDTH - 2 * len(INDENT)
 
 
@@ -102,7 +104,7 @@ class Script(ABC):
 
     def comment(self, text: str) -> list[str]:
         """The lines of a comment. A Chinese character takes the room of two letters."""
-        width = _ROOM if text.isascii() else _ROOM * 5 // 8
+        width = _ROOM * 5 // 8 if _CHINESE.search(text) else _ROOM
         marked = text.replace("。", "。\0 ").replace("，", "，\0 ").replace("；", "；\0 ")
         lines = textwrap.wrap(marked, width, break_long_words=False, break_on_hyphens=False)
         return [f"{self.remark} {line}".replace("\0 ", "").replace("\0", "") for line in lines]
@@ -168,7 +170,7 @@ class Python(Script):
         imports += ["from types import SimpleNamespace"] * ("SimpleNamespace" in code)
         imports += ["", "import matplotlib.pyplot as plt", "import numpy as np", ""]
         head = "\n".join([*self.comment(about), "", "\n".join(imports).lstrip()])
-        fonts = "" if code.isascii() else f"plt.rcParams['font.family'] = {_CHINESE_FONT}\n"
+        fonts = f"plt.rcParams['font.family'] = {_CHINESE_FONT}\n" if _CHINESE.search(code) else ""
         if fonts:
             head = head.replace(
                 "as np\n", "as np\nfrom matplotlib.font_manager import fontManager\n"
@@ -193,9 +195,13 @@ class Matlab(Script):
         return "'" + " ".join(value.splitlines()).replace("'", "''") + "'"
 
     def vector(self, values: Any) -> str:
+        if len(values) == 1:
+            return number(values[0])
         return self._enclosed("[", list(map(number, values)), ",", "]")
 
     def matrix(self, values: Any) -> str:
+        if values.size == 1:
+            return number(values.item())
         return self._enclosed("[", [", ".join(map(number, row)) for row in values], ";", "]")
 
     def codes(self, values: Any) -> str:
