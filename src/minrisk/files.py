@@ -103,12 +103,28 @@ def write_bytes(path: PathLike, content: bytes) -> None:
         draft.write_bytes(content)
 
 
-def opened(path: PathLike) -> BinaryIO:
-    """A file open for reading, or an `InputError` that says why it cannot be."""
+def locked_by(path: PathLike) -> Path | None:
+    """The document whose lock file this is, by its name: Office keeps ~$a.xlsx beside a.xlsx."""
+    name = Path(path).name
+    return Path(path).parent / name[2:] if name.startswith("~$") else None
+
+
+@contextmanager
+def opened(path: PathLike) -> Iterator[BinaryIO]:
+    """A file open for reading, or an `InputError` that says why it cannot be read."""
     try:
         if Path(path).is_dir():
             raise InputError("{path} is a folder.", "Name a file inside it.", path=path)
-        return Path(path).open("rb")
+        if (document := locked_by(path)) and document.is_file():
+            raise InputError(
+                "{path} is the lock file that Excel keeps beside an open workbook.",
+                "Name {document} instead.",
+                path=path,
+                document=document,
+            )
+        # On Windows, a lock on part of a file shows only when that part is read.
+        with Path(path).open("rb") as stream:
+            yield stream
     except PermissionError as error:
         raise InputError(
             "Cannot read {path}: another program has locked it, or permission is denied.",

@@ -15,8 +15,8 @@ from importlib import import_module
 
 from minrisk import __version__, language
 from minrisk.cli.options import Command
-from minrisk.cli.output import note, progress
-from minrisk.cli.parser import HELP, as_option, groups_of, help_of, parsed, usage, wrapped
+from minrisk.cli.output import note, progress, show_warning
+from minrisk.cli.parser import HELP, as_option, flags_of, help_of, parsed, usage, wrapped
 from minrisk.files import reason
 from minrisk.language import tr
 from minrisk.messages import DataWarning, InputError, Message, listed, naming, one_of
@@ -40,6 +40,10 @@ COMMANDS = (
 
 def _command(name: str) -> Command:
     return import_module(f"{__name__}.{name}").COMMAND
+
+
+def _takers(option: str) -> list[str]:
+    return [name for name in COMMANDS if any(option in f.names for f in flags_of(_command(name)))]
 
 
 def _overview() -> str:
@@ -69,12 +73,12 @@ def _dispatch(words: list[str]) -> int:
         return 0 if {"--version", *HELP} & set(words) else 2
     one_of(words[0], COMMANDS, Message("The command"))
     command = _command(words[0])
-    flags = [flag for _, group in groups_of(command) for flag in group]
+    flags = flags_of(command)
     naming.set(partial(as_option, flags))
     if set(HELP) & set(words):
         print(help_of(words[0], command))
         return 0
-    arguments, keywords = parsed(flags, words[1:])
+    arguments, keywords = parsed(flags, words[1:], _takers)
     if not command.takes_lang:
         keywords.pop("lang", None)
     if "..." not in command.arguments and (extra := arguments[len(command.arguments.split()) :]):
@@ -141,6 +145,6 @@ def main(args: Sequence[str] | None = None) -> None:
             # A console's code page may lack a symbol; that is no reason to stop.
             stream.reconfigure(errors="replace")
     with warnings.catch_warnings(), _unwinding_on_sigterm():
-        warnings.showwarning = lambda message, *_, **__: note(message)
+        warnings.showwarning = show_warning
         warnings.simplefilter("default", DataWarning)
         sys.exit(copy_context().run(_run, list(sys.argv[1:] if args is None else args)))

@@ -39,7 +39,7 @@ COMMAND = Command(
                 "likelihoods", "A=L,B=M", Message("p(x | class) of one observation."), parse_shares
             ),
             Flag(
-                "values", "NUMBERS", Message("Rows typed in place of FILE: '1 2; 3 4'."), parse_rows
+                "values", "NUMBERS", Message('Rows typed in place of FILE: "1 2; 3 4".'), parse_rows
             ),
             o.PRIORS,
             Flag("flag_unusual", "", Message("Add a column for rows unlike every class.")),

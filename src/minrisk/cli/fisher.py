@@ -19,7 +19,7 @@ COMMAND = Command(
     "FILE...",
     lambda: [
         o.own(
-            Flag("query", "FILE", Message("Rows to classify.")),
+            Flag("query", "FILE", Message("Rows to decide."), spelt="--rows --query"),
             o.output("MODEL", Message("Save the model here.")),
             o.PRIORS,
             o.FIGURES,
@@ -28,5 +28,5 @@ COMMAND = Command(
         o.fitting("fisher"),
         o.READING,
     ],
-    ["fisher fisher-train.csv --query fisher-query.csv --priors 1=0.6,2=0.4"],
+    ["fisher fisher-train.csv --rows fisher-query.csv --priors 1=0.6,2=0.4"],
 )

@@ -30,6 +30,11 @@ class Flag:
         name = self.keyword.replace("_", "-")
         return self.spelt.split() or [f"--{name}", *[f"--no-{name}"] * self.negatable]
 
+    @property
+    def names_rows(self) -> bool:
+        """Whether its value is a file of rows to read, which may be given as a pattern."""
+        return self.form == "FILE" and self.keyword != "output"
+
     def value(self, text: str) -> Any:
         """What the function is given for this text."""
         if self.parse:
@@ -107,7 +112,7 @@ COSTS: Group = (
     (
         TWO_COSTS[0],
         *(replace(flag, form="COST|COL", parse=parse_cost) for flag in TWO_COSTS[1:]),
-        Flag("loss", "FILE", Message("A loss table with both axes named.")),
+        Flag("loss", "TABLE", Message("A file of losses, with both axes named.")),
         Flag("reject", "COST", Message("Allow 'reject' at this cost."), parse_cost),
     ),
 )

@@ -4,6 +4,8 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from json import dumps
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from minrisk.language import tr
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
     from minrisk.report.blocks import Heading, Table
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
 def _printable(text: object) -> str:
@@ -25,6 +28,17 @@ def _printable(text: object) -> str:
 def note(message: object) -> None:
     """Tell the user something that is not a result."""
     print(_printable(message.text() if isinstance(message, Message) else message), file=sys.stderr)
+
+
+def show_warning(message: object, _: type[Warning], filename: str, *__: Any, **___: Any) -> None:
+    """Show a warning as a note; but stop at the one that polars gives just before it crashes."""
+    if Path(filename).match("polars/_cpu_check.py"):
+        raise InputError(
+            "This processor lacks AVX2 or other instructions that polars, which reads the tables, "
+            "is built for.",
+            'Run pip install "polars[rtcompat]".',
+        )
+    note(message)
 
 
 def show(*blocks: "Table | Heading | str") -> None:
@@ -62,14 +76,14 @@ def show(*blocks: "Table | Heading | str") -> None:
 
 
 def show_json(result: object) -> None:
-    """Print a typed result as UTF-8 JSON, with null for infinity and NaN."""
+    """Print a typed result as JSON, with null for infinity and NaN."""
     import msgspec
 
     from minrisk.results import as_json
 
-    sys.stdout.flush()
-    sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(as_json(result))) + b"\n")
-    sys.stdout.flush()
+    text = msgspec.json.format(msgspec.json.encode(as_json(result))).decode()
+    # PowerShell decodes a pipe by the console's code page. Escapes read the same in all of them.
+    print(text if sys.stdout.isatty() else _NOT_ASCII.sub(lambda m: dumps(m[0])[1:-1], text))
 
 
 def show_result(result: object, json: bool) -> None:

@@ -20,7 +20,11 @@ COMMAND = Command(
     "[MODEL.json] [FILE]...",
     lambda: [
         o.own(
-            Flag("confusion", "FILE", Message("A held-out confusion table with both axes named.")),
+            Flag(
+                "confusion",
+                "TABLE",
+                Message("A file of held-out confusions, with both axes named."),
+            ),
             Flag("counts", "A=N,B=M", Message("How often each decision was made."), parse_shares),
             o.output("MODEL", Message("Save the model with these priors.")),
             o.FIGURES,

@@ -17,7 +17,7 @@ def read_as(kind: str, source: str) -> Iterator[None]:
     """The libraries raise many types, and all of them mean the same to the user."""
     try:
         yield
-    except InputError:
+    except (InputError, PermissionError):  # A locked file is not a damaged one.
         raise
     except ModuleNotFoundError as error:
         what = Message("Reading {source} as {kind}", source=source, kind=kind)

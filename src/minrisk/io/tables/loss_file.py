@@ -1,9 +1,11 @@
 """Small tables with class names on both axes: losses and confusion counts."""
 
+import os
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 
@@ -26,13 +28,32 @@ _TOTAL = re.compile(
 )
 
 
+def _is_typed(source: TableSource) -> bool:
+    """Whether a matrix was typed where the name of its file belongs."""
+    numbers = r"[-+\d.,，;；\s\[\]]*\d[-+\d.,，;；\s\[\]]*"
+    path = isinstance(source, str | Path) and not os.path.lexists(source)
+    return path and bool(re.fullmatch(numbers, Path(name_of(source)).name))
+
+
 def read_crossed(
-    source: TableSource, classes: Sequence[Label] = ()
+    source: TableSource, classes: Sequence[Label] = (), otherwise: Message | None = None
 ) -> tuple[list[Label], list[Label], Array]:
     """The decisions, the true classes, and the numbers as (decisions, truths).
 
-    Names that are among `classes` in another spelling come back as those classes.
+    Names that are among `classes` in another spelling come back as those classes. `otherwise`
+    tells of a way to do without the file.
     """
+    a, b = [*classes, "a", "b"][:2]
+    if _is_typed(source):
+        raise InputError(
+            "{numbers!r} is not a file, and bare numbers do not say which axis is the decision.",
+            "Save a table like this as a .csv file, and name that:\n\n  decision\\truth,{a},{b}\n  "
+            "{a},0,2\n  {b},4,0\n\n",
+            numbers=Path(name_of(source)).name,
+            a=a,
+            b=b,
+            hint=otherwise,
+        )
     table = next(read_batches(source, FileOptions(header=True)))
     # A class may be called "true", so a corner that is not first must name both axes.
     first, *others = table.columns
@@ -47,7 +68,6 @@ def read_crossed(
 
     # The first axis that the corner names is the one down the rows.
     if not (axis := _AXES.search(corner)) or not across:
-        a, b = [*classes, "a", "b"][:2]
         raise InputError(
             "{source} does not say which axis is the decision.",
             "Write that in its corner cell, as in\n\n  decision\\truth,{a},{b}\n  {a},0,2\n  "
@@ -142,6 +162,7 @@ def read_loss(source: TableSource, classes: Sequence[Label] = ()) -> Loss:
     -------
     Loss
     """
-    actions, truths, costs = read_crossed(source, classes)
+    otherwise = Message("For two classes, `positive`, `miss` and `false_alarm` need no file.")
+    actions, truths, costs = read_crossed(source, classes, otherwise)
     _refuse_false_actions(actions, truths, costs, name_of(source))
     return Loss.from_matrix(costs, classes=truths, actions=actions, rows="decision")
