@@ -17,6 +17,7 @@ VERSION = 1
 
 Numbers = float | list[float | list[float]]
 Name = str | int
+Cost = float | str
 ReportKind = Literal["lab", "decision"]
 CodeLanguage = Literal["python", "matlab"]
 QuestionName = Literal[
@@ -46,11 +47,11 @@ class GaussianKeys(_Keys):
 
 class LossKeys(_Keys):
     positive: Name | None = None
-    miss: float | None = None
-    false_alarm: float | None = None
-    decide: dict[str, dict[str, float] | float] | None = None
+    miss: Cost | None = None
+    false_alarm: Cost | None = None
+    decide: dict[str, dict[str, Cost] | Cost] | None = None
     file: str | None = None
-    reject: float | None = None
+    reject: Cost | None = None
 
 
 class FisherKeys(_Keys):
@@ -90,6 +91,8 @@ class PartKeys(_Keys):
     minimax: bool = False
     volume: int | None = None
     currency: str | None = None
+    capacity: dict[str, int | float | str] = {}
+    explain: bool = False
     questions: list[QuestionName] | None = None
 
 

@@ -1,23 +1,37 @@
-"""The first page of a decision report, in plain words, for whoever has to sign it."""
+"""What a decision report advises, in plain words, for whoever has to sign it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
+from minrisk import plots
 from minrisk.decision.formula import numeral
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.inputs.labels import label_text
 from minrisk.language import tr
 from minrisk.plots.style import class_text
-from minrisk.report.blocks import Block, Paragraph, Table, joined, percent, prose, said, together
+from minrisk.report.blocks import (
+    Block,
+    Paragraph,
+    Picture,
+    Table,
+    joined,
+    percent,
+    prose,
+    said,
+    together,
+)
+from minrisk.report.figures import capacity_figures
 from minrisk.report.part_tables import action_text
-from minrisk.report.tables import ordered_costs
+from minrisk.report.tables import MOST_ROWS, action_name, cut, ordered_costs
 from minrisk.study.advice import Advice, AdviceRange
 from minrisk.study.run import Result
 
 _USUAL_VOLUME = 1_000
 _MOST_RANGES = 3
 _MOST_PRICES = 4
+_MOST_COLUMNS = 3
+_MOST_EXPLAINED = 12
 
 
 @dataclass(frozen=True)
@@ -31,22 +45,55 @@ class _Money:
         amount = f"{cost:,.0f}" if abs(cost) >= 100 else numeral(round(cost, 12), 3)
         return f"{amount} {self.currency}".strip()
 
+    def stated(self, cost: float | str) -> str:
+        if isinstance(cost, str):
+            return prose("the item's own {column}", column=cost).text
+        return f"{numeral(cost)} {self.currency}".strip()
+
     def total(self, cost: float) -> str:
         return self.each(cost * self.volume)
 
 
+def _money(part: Result) -> _Money:
+    return _Money(part.problem.volume or _USUAL_VOLUME, part.problem.currency or "")
+
+
 def recommendation(part: Result, advice: Advice) -> Iterator[Block]:
     """What to do, what it saves, what it asks, how that is known, and when it stops holding."""
-    problem, evidence = part.problem, part.evidence
-    money = _Money(problem.volume or _USUAL_VOLUME, problem.currency or "")
+    evidence, money = part.evidence, _money(part)
     yield from together(_headline(part, advice, money))
+    yield from together(_drift(part))
     if advice.fixed_action is None:
         yield from together([prose("The rule:"), *in_words(part)])
     yield _cost_table(advice, evidence, money, _prices(part, money))
     if advice.fixed_action is None:
         yield from together(_workload(part, advice, money.volume))
     yield from together(_evidence(part, money))
-    yield from together(_limits(part, advice))
+    yield from together(_more_places(part, advice, money))
+    yield from together(_ranges(part, advice))
+
+
+def at_work(part: Result) -> Iterator[Block]:
+    """For an appendix: cost against capacity, and the reasons for the decisions."""
+    if allocation := part.allocation:
+        for name, ax in capacity_figures(allocation).items():
+            yield prose(
+                "{exhibit} shows how the cost of {rows} items falls as places are added. It is "
+                "expected under the model's probabilities, and not measured.",
+                rows=len(allocation.risks),
+            )
+            yield Picture(name, tr("Cost against capacity"), plots.render(ax))
+    if part.rows and part.problem.explain:
+        yield prose(
+            "{exhibit} gives the strongest reasons for each decision. The number in brackets is "
+            "what that value adds to the log odds, against a typical item."
+        )
+        rows = [
+            [row.row, action_name(row.minimum_risk), joined(row.reasons or ())]
+            for row in part.rows.listed[:MOST_ROWS]
+        ]
+        table = Table(tr("Reasons"), [tr("Row"), tr("Decision"), tr("Reasons")], rows)
+        yield cut(table, part.rows.total, _MOST_EXPLAINED)
 
 
 def signature(dated: str | None) -> Paragraph:
@@ -91,7 +138,9 @@ def _headline(part: Result, advice: Advice, money: _Money) -> Iterator[Paragraph
 def in_words(part: Result, *, priced: bool = True) -> Iterator[Paragraph]:
     """The rule with no formula; unless `priced`, that of minimum error."""
     rule = part.rule if priced else part.minimum_error
-    if rule.threshold is not None and all(priors := part.model.priors):
+    if priced and not part.problem.has_one_rule(part.problem.loss):
+        yield from _item_by_item(part)
+    elif rule.threshold is not None and all(priors := part.model.priors):
         costs, odds = ordered_costs(rule.loss), rule.threshold * priors[0] / priors[1]
         k = part.problem.model.classes.index(part.problem.positive)
         yield prose(
@@ -115,6 +164,66 @@ def in_words(part: Result, *, priced: bool = True) -> Iterator[Paragraph]:
         )
 
 
+def _item_by_item(part: Result) -> Iterator[Paragraph]:
+    """The rule where costs differ by row, or items compete for places."""
+    rule, loss, limits = part.rule, part.problem.loss, part.problem.limits
+    if limits:
+        for a, share in limits.most.items():
+            yield prose(
+                "Decide {action} for at most {share} of the items.",
+                action=action_text(rule.actions[a]),
+                share=percent(share),
+            )
+        yield prose("The places go to the items on which they save the most expected cost.")
+    else:
+        yield prose("For each item, take the action with the least expected cost.")
+    if loss and loss.by_row:
+        yield prose(
+            "That cost depends on the item's own {columns}, so no one probability is the cut-off: "
+            "the dearer an error would be, the less chance of it is accepted.",
+            columns=joined(loss.columns),
+        )
+
+
+def _drift(part: Result) -> Iterator[Paragraph]:
+    for key, drift in (part.drift or {}).items():
+        columns = joined(drift.columns, _MOST_COLUMNS)
+        if key == "rows":
+            yield prose(
+                "Warning: the items to decide differ from the past ones in {columns}, so these "
+                "figures may not hold for them. Check their data first; the appendix has details.",
+                columns=columns,
+            )
+        else:
+            yield prose(
+                "Warning: the test items differ from the past ones in {columns}; the appendix has "
+                "details.",
+                columns=columns,
+            )
+
+
+def _more_places(part: Result, advice: Advice, money: _Money) -> Iterator[Paragraph]:
+    if not part.capacity or advice.unlimited_cost is None:
+        return
+    yield prose("What would change the advice: other costs, or another capacity.")
+    for use in part.capacity:
+        action = action_text(use.action)
+        if use.next_place > 0:
+            yield prose(
+                "By the model's probabilities, one more place for {action} would save about "
+                "{saving}.",
+                action=action,
+                saving=money.each(use.next_place),
+            )
+        else:
+            yield prose("One more place for {action} would save nothing.", action=action)
+    yield prose(
+        "With no limit, the rule would cost {cost} per {volume} items.",
+        cost=money.total(advice.unlimited_cost),
+        volume=money.volume,
+    )
+
+
 def _prices(part: Result, money: _Money) -> str:
     """The stated costs that the figures rest on, if they are few."""
     costs = [
@@ -122,7 +231,7 @@ def _prices(part: Result, money: _Money) -> str:
             "deciding {action} when it is really {label} costs {cost}",
             action=action_text(action),
             label=class_text(label),
-            cost=f"{numeral(cost)} {money.currency}".strip(),
+            cost=money.stated(cost),
         ).text
         for action, row in part.rule.loss.decide.items()
         for label, cost in row.items()
@@ -151,11 +260,11 @@ def _cost_table(advice: Advice, evidence: Evaluation | None, money: _Money, note
 
 def _workload(part: Result, advice: Advice, volume: int) -> Iterator[Paragraph]:
     """How many items get each action, and how many of the costly class slip through."""
-    costs, positive = ordered_costs(part.rule.loss), part.problem.positive
+    policy, positive = part.problem.model.policy(part.problem.loss), part.problem.positive
     taken, k = advice.action_shares, None
     if positive is not None:
         k = part.model.classes.index(label_text(positive))
-        passed = min(costs, key=lambda action: costs[action][1 - k])
+        passed = part.rule.actions[policy.suited[1 - k]]
         taken = {action: share for action, share in taken.items() if action != passed} or taken
     counts = (
         prose(
@@ -221,7 +330,7 @@ def _evidence(part: Result, money: _Money) -> Iterator[Paragraph]:
         yield prose("No costs were given, so every error counts 1.")
 
 
-def _limits(part: Result, advice: Advice) -> Iterator[Paragraph]:
+def _ranges(part: Result, advice: Advice) -> Iterator[Paragraph]:
     ranges, positive = advice.ranges, part.problem.positive
     if positive is not None:  # The other class's range says the same thing backwards.
         ranges = [each for each in ranges if each.class_ == label_text(positive)]

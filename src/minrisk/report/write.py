@@ -8,40 +8,56 @@ from subprocess import CalledProcessError
 import polars as pl
 
 from minrisk.files import real, seal, write_bytes
-from minrisk.io.tables.decisions import beside, decision_columns, decision_frames, written_rows
+from minrisk.inputs.matrix import Encoded
+from minrisk.io.tables.decisions import beside, decided_batches, decision_columns, written_rows
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.writing import write_table
 from minrisk.messages import InputError
+from minrisk.numerics import Array
 from minrisk.report.blocks import Document
 from minrisk.report.documents import compose
 from minrisk.report.formats import format_of, render
 from minrisk.report.tables import MOST_ROWS
 from minrisk.report.word import was_edited
-from minrisk.study.problem import Origin, Problem, Study
-from minrisk.study.run import StudyResult
+from minrisk.study.costs import Costs
+from minrisk.study.problem import Origin, Study
+from minrisk.study.rows import reasons
+from minrisk.study.run import Result, StudyResult
 
 
 def full_tables(study: Study, report: Path) -> dict[int, Path]:
-    """Where the decisions of each part go that has too many rows for the page."""
-    sizes = (0 if part.rows is None else len(part.rows) for part in study.parts)
-    long = [i for i, size in enumerate(sizes) if size > MOST_ROWS]
+    """Where each part's decisions go, if the page cannot hold them or they are a list to act on."""
+    long = [
+        i
+        for i, part in enumerate(study.parts)
+        if part.rows is not None and (len(part.rows) > MOST_ROWS or part.explain or part.limits)
+    ]
     name = f"{report.stem}-decisions"
     return {i: report.with_name(f"{name}-{i + 1}.csv" if long[1:] else f"{name}.csv") for i in long}
 
 
-def _decisions(problem: Problem, locate: Callable[[str], Path]) -> Iterable[pl.DataFrame]:
+def _decisions(part: Result, locate: Callable[[str], Path]) -> Iterable[pl.DataFrame]:
     """Every row as its file has it, or as it was typed, with its decision."""
+    problem, allocated = part.problem, part.allocation.chosen if part.allocation else None
     model, X, origin = problem.model, problem.rows, problem.origins.get("rows", Origin())
-    files = list(map(locate, origin.files))
+    files, policy = list(map(locate, origin.files)), model.policy(problem.loss)
+
+    def why(X: Encoded, chosen: Array) -> list[pl.Series]:
+        found = reasons(model, policy, X, chosen) if problem.explain else []
+        return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(found, 1)]
+
     if files and all(file.is_file() or str(file) == "-" for file in files):  # Not a spent pipe.
-        rows = written_rows(files, model, selection_of(**origin.keywords))
-        return decision_frames(model, problem.loss, rows)
+        selection = Costs(problem.loss).reading(selection_of(**origin.keywords))
+        rows, extras = written_rows(files, model, selection), [lambda batch, a: why(batch.X, a)]
+        return (b.written for b in decided_batches(model, problem.loss, rows, extras, allocated))
     assert X is not None
-    decided = decision_columns(model.scores(X), model.policy(problem.loss))
+    scores = model.scores(X)
+    chosen = scores.choose(policy) if allocated is None else allocated
+    decided = decision_columns(scores, policy, chosen).hstack(why(X, chosen))
     if not model.source.measured:
         return [decided]
     given = pl.DataFrame(X.cells(), list(model.features), orient="row", infer_schema_length=None)
-    return [beside(given, decided)]
+    return [beside(given.with_columns(map(pl.Series, X.amounts, X.amounts.values())), decided)]
 
 
 def _rendered(document: Document, path: Path) -> bytes:
@@ -80,6 +96,6 @@ def write_reports(
     for path, content in zip(paths, contents, strict=True):
         write_bytes(path, content)
     for i, path in tables.items():
-        write_table(_decisions(result.study.parts[i], locate), path)
+        write_table(_decisions(result.parts[i], locate), path)
         seal(path)
     return document

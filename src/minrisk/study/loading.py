@@ -29,13 +29,14 @@ from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
 from minrisk.methods.registry import DENSITIES, default_density, methods_named, options_of
 from minrisk.study.costs import Costs
+from minrisk.study.limits import Limits
 from minrisk.study.problem import Origin, Problem, Study, TrainedLearner
 
 Locate = Callable[[str], TableSource]
 
-_DATA_KEYS = ("density", "options", "subsets", "fisher", "group", "time")
+_DATA_KEYS = ("density", "options", "subsets", "fisher", "group", "time", "capacity")
 _READER_KEYS = tuple(inspect.signature(selection_of).parameters)
-_MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax")
+_MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax", "explain")
 
 
 def _as_key(name: str, value: str) -> str:
@@ -108,6 +109,8 @@ def _refuse_idle(given: dict[str, Any]) -> None:
             "A part needs one source of scores.",
             "Give exactly one of the keys gaussians, likelihoods and data.",
         )
+    if "explain" in given and "rows" not in given:
+        raise InputError("`explain` needs rows to decide.", "Give `rows`, or remove it.")
     reads = isinstance(given.get("rows"), str) or "test" in given
     for key in () if "data" in given else given:
         if key in _DATA_KEYS:
@@ -132,7 +135,14 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         one_of(word, ["equal"], Message("`priors` given as text"))
     title = keys.title or tr("Part {number}", number=ordinal)
     reader = {key: given[key] for key in _READER_KEYS if key in given}
-    selection = selection_of(**reader)
+    amounts = [name for loss in each(keys.loss) for name in _cost_columns(loss)]
+    if amounts and (isinstance(keys.rows, list) or keys.likelihoods):
+        raise InputError(
+            "A cost is the column {name!r}, which a list of numbers lacks.",
+            "Give the rows as a file or as pasted text, with that column.",
+            name=amounts[0],
+        )
+    selection = replace(selection_of(**reader), amounts=amounts)
     if keys.likelihoods is not None:
         known = Likelihoods(keys.likelihoods, priors[0])
         part = Problem(title, known.model, rows=Encoded(known.values, known.model.schema))
@@ -158,7 +168,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         for key in (("map", "case", "encoding") if keys.data else reader)
         if key in reader
     }
-    part = _with_rows(part, keys, locate, selection_of(**codes))
+    part = _with_rows(part, keys, locate, replace(selection_of(**codes), amounts=amounts))
     return replace(
         part,
         priors=priors,
@@ -169,6 +179,8 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         minimax=keys.minimax,
         volume=keys.volume,
         currency=keys.currency,
+        limits=_limits(keys, part) if keys.capacity else None,
+        explain=keys.explain,
         questions=keys.questions,
         origins={
             "data": _origin(keys.data, reader),
@@ -176,6 +188,23 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
             "test": _origin(keys.test, codes),
         },
     )
+
+
+def _limits(keys: PartKeys, part: Problem) -> Limits:
+    others = each(keys.priors)[1:] or keys.minimax or keys.false_alarm_rate
+    if len(part.losses) != 1 or others:
+        raise InputError(
+            "`capacity` needs exactly one loss, and no other priors or rules to compare.",
+            "Give a loss, and put each comparison in a part of its own.",
+        )
+    items = keys.volume if part.rows is None else len(part.rows)
+    return Limits.of(keys.capacity, part.losses[0].actions, items)
+
+
+def _cost_columns(keys: LossKeys) -> list[str]:
+    table = Loss(decide=keys.decide) if keys.decide else None
+    costs = Costs(table, None, keys.miss, keys.false_alarm, keys.reject)
+    return list(costs.reading(selection_of()).amounts)
 
 
 def _fitted(

@@ -14,6 +14,7 @@ from minrisk.language import Language
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import Fisher, FisherMethod
+from minrisk.study.limits import Limits
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Problem:
     `model` was fitted by the first learner if there is a `sample`, and carries no loss. Given
     likelihoods are its `rows`. `fisher` is there if Fisher's discriminant is wanted. Savings are
     stated for a `volume` of items, in a `currency`. A `narrowed` one keeps only its best subset.
+    The main loss's rule keeps within the `limits`. To `explain` is to give each row its reasons.
     Students are marked on the `questions`; None leaves the choice to the checker.
     """
 
@@ -62,6 +64,8 @@ class Problem:
     minimax: bool = False
     volume: int | None = None
     currency: str | None = None
+    limits: Limits | None = None
+    explain: bool = False
     questions: Sequence[QuestionName] | None = None
     narrowed: bool = False
     notes: Sequence[Message] = ()
@@ -88,6 +92,10 @@ class Problem:
         """Of two classes, the one that can be missed."""
         k = self.model.policy(self.loss).positive(self.named_positive)
         return None if k is None else self.model.classes[k]
+
+    def has_one_rule(self, loss: Loss | None) -> bool:
+        """Whether an item's features alone settle its action under `loss`."""
+        return not (loss and (loss.by_row or self.limits))
 
     def discriminant(self) -> Fisher | None:
         """Fisher's discriminant of the sample, if it is wanted."""

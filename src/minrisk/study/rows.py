@@ -6,11 +6,15 @@ from typing import Self
 
 import numpy as np
 
+from minrisk.decision.capacity import Allocation
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import texts
 from minrisk.inputs.matrix import Encoded
+from minrisk.monitoring.reasons import strongest
 from minrisk.numerics import Array
+from minrisk.study.limits import Allocated
 
 # A result lists this many rows; the decisions file beside a report has them all.
 MOST_ROWS = 1_000
@@ -27,6 +31,7 @@ class DecidedRow:
     minimum_error: str
     minimum_risk: str
     likelihoods: list[float] | None = None
+    reasons: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,17 @@ class DecidedRows:
     unusual_rows: list[int]
 
     @classmethod
-    def of(cls, model: BayesModel, X: Encoded, loss: Loss | None) -> Self:
+    def of(
+        cls,
+        model: BayesModel,
+        X: Encoded,
+        loss: Loss | None,
+        allocation: Allocation | None = None,
+        explain: bool = False,
+    ) -> Self:
         scores, policy = model.scores(X), model.policy(loss)
+        if allocation:
+            scores = Allocated(**vars(scores), policy=policy, chosen=allocation.chosen)
         posterior, risks, flips = (
             scores.posterior(policy),
             scores.risk(policy),
@@ -55,7 +69,7 @@ class DecidedRows:
 
         def described(rows: Array) -> list[DecidedRow]:
             cells = X[rows].cells() if model.source.measured else [[]] * len(rows)
-            return [
+            found = [
                 DecidedRow(
                     i + 1,
                     values,
@@ -65,6 +79,13 @@ class DecidedRows:
                     actions[by_risk[i]],
                 )
                 for i, values in zip(rows.tolist(), cells, strict=True)
+            ]
+            if not (explain and found):
+                return found
+            why = zip(*reasons(model, policy, X[rows], by_risk[rows]), strict=True)
+            return [
+                replace(row, reasons=[text for text in each if text])
+                for row, each in zip(found, why, strict=True)
             ]
 
         # A row that flips teaches most; failing that, the closest call.
@@ -81,6 +102,14 @@ class DecidedRows:
             replace(described(example)[0], likelihoods=likelihoods),
             (np.flatnonzero(model.unusual(X))[:MOST_ROWS] + 1).tolist(),
         )
+
+
+def reasons(model: BayesModel, policy: Policy, X: Encoded, chosen: Array) -> list[list[str]]:
+    """What speaks most for the class that each decision suits; for a reject, the likeliest."""
+    suits = policy.suited == chosen[:, None]
+    logs = np.nan_to_num(model.log_posterior(X))
+    classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
+    return strongest(model, X, classes)
 
 
 def counted(chosen: Array, actions: Sequence[str]) -> dict[str, int]:

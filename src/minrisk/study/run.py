@@ -6,11 +6,13 @@ from typing import cast
 
 import numpy as np
 
+from minrisk.decision.capacity import Allocation
 from minrisk.decision.criteria import Minimax, NeymanPearson, minimax, neyman_pearson
 from minrisk.decision.loss import REJECT, Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import risk_function
+from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
 from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, check_gaussian
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes
@@ -18,20 +20,25 @@ from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.leave_one_out import LeaveOneOut
 from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
 from minrisk.evaluation.validation import Candidate, hold_out
-from minrisk.inputs.labels import Label, Priors, label_text
+from minrisk.inputs.labels import Label, Priors, label_text, texts
 from minrisk.inputs.sample import Sample
+from minrisk.language import tr
 from minrisk.messages import InputError, Message
 from minrisk.methods.base import Learner
 from minrisk.methods.registry import METHODS
+from minrisk.monitoring.drift import Drift
 from minrisk.numerics import Array
 from minrisk.progress import tell, track
 from minrisk.results import hidden
-from minrisk.study.advice import Advice, advise, counted_rates, exact_rates
+from minrisk.study.advice import Advice, Outcomes, advise
+from minrisk.study.limits import row_weights
 from minrisk.study.problem import Problem, Study
 from minrisk.study.rows import MOST_ROWS, DecidedRow, DecidedRows, counted
-from minrisk.study.selection import Selection
+from minrisk.study.selection import Selection, held_evaluation
 from minrisk.study.summaries import (
+    CapacityUse,
     FisherSummary,
+    LossTable,
     ModelSummary,
     RocSummary,
     RuleSummary,
@@ -82,7 +89,9 @@ class Result:
     """All that is known of one `problem`; what does not apply to it is None.
 
     `choice` is the held-out record of picking the best of the `comparison`. `advice` rests on
-    held-out rows or else on the densities, and `test_advice` on a test.
+    held-out rows or else on the densities, and `test_advice` on a test. `capacity` describes the
+    `allocation` of the rows to decide, or else of the held-out ones. `drift` has the key "rows" or
+    "test" if columns have moved there.
     """
 
     title: str
@@ -102,6 +111,9 @@ class Result:
     criteria: dict[str, Criterion] | None = None
     advice: Advice | None = None
     test_advice: Advice | None = None
+    capacity: list[CapacityUse] | None = None
+    drift: dict[str, Drift] | None = None
+    allocation: Allocation | None = hidden()
     problem: Problem = hidden()
     held: HeldOut | None = hidden()
 
@@ -142,9 +154,14 @@ def run(study: Study) -> StudyResult:
 
 def solve(problem: Problem, advising: bool = False) -> Result:
     """Solve one problem. When `advising`, the best density and features become the main ones."""
+    if not advising and (problem.limits or any(loss.by_row for loss in problem.losses)):
+        raise InputError(
+            "A lab report needs one fixed rule, and a column of costs or a `capacity` gives none.",
+            "Ask for a decision report, with `kind=decision`.",
+        )
     selection, held, chosen = None, None, None
     if problem.sample and (len(problem.learners) > 1 or problem.subsets):
-        selection = Selection.of(problem.sample, problem.learners, problem.subsets)
+        selection = Selection.of(problem.sample, problem.learners, problem.subsets, problem.limits)
         chosen = selection.unflattered(problem.loss)
         if advising:
             problem = _with_best(problem, selection.candidates[selection.best])
@@ -162,31 +179,40 @@ def solve(problem: Problem, advising: bool = False) -> Result:
     test_priors = priors if advising and complete else None
     plain = _rule(problem, model, None, held, priors, test_priors)
     overlap = overlap_notes(plain.test.overlap if plain.test else None)
-    tell(*overlap)
+    drift = _drift(problem)
+    moved = list(_drift_notes(drift))
+    tell(*overlap, *moved)
     # What was read is in the result itself; what was left out or merged is not.
-    remarks = [*(note for note in problem.notes if "files" not in note.values), *overlap]
+    remarks = [*(note for note in problem.notes if "files" not in note.values), *overlap, *moved]
     result = Result(
-        problem.title, remarks, ModelSummary.of(model), plain, problem=problem, held=held
+        problem.title,
+        remarks,
+        ModelSummary.of(model),
+        plain,
+        drift=drift or None,
+        problem=problem,
+        held=held,
     )
     result.minimum_risk = _rule(problem, model, loss, held, priors, test_priors) if loss else None
     if selection and chosen:
-        result.comparison, result.choice = (
-            selection.candidates,
-            chosen.evaluate(loss, priors=priors),
-        )
+        result.comparison = selection.candidates
+        result.choice = held_evaluation(chosen, loss, priors, problem.limits)
+    if allocation := _allocation(result):
+        result.allocation, result.capacity = allocation, CapacityUse.each(allocation)
     if problem.rows is not None:
-        result.rows = DecidedRows.of(model, problem.rows, loss)
+        result.rows = DecidedRows.of(model, problem.rows, loss, allocation, problem.explain)
     elif sample:
         result.training_example = DecidedRows.of(model, sample.X[:MOST_ROWS], loss).example
     if len(problem.priors) > 1 or len(problem.losses) > 1:
         result.variants = list(_variants(problem, held))
     if held and positive is not None:
-        result.roc = _roc(held, loss, positive)
+        result.roc = _roc(held, loss, positive, problem.has_one_rule(loss))
     if sample and sample.schema.size <= _MOST_CHECKED_FEATURES:
         check = assumption_of(sample, problem.learners[0])
         result.assumption = check.classes if check else None
     result.fisher = _fisher(problem, held)
-    if positive is not None and _has_exact_risk(problem) and model.priors.all():
+    exact = _has_exact_risk(problem) and problem.has_one_rule(loss)
+    if positive is not None and exact and model.priors.all():
         result.sensitivity = _sensitivity(model, loss, positive)
     result.criteria = dict(_criteria(problem, held)) or None
     if advising or loss:
@@ -199,14 +225,46 @@ def _advice(result: Result, held: HeldOut | None) -> tuple[Advice | None, Advice
     problem, rule = result.problem, result.rule
     model, policy = problem.model, problem.model.policy(problem.loss)
     advice = tested = None
+
+    def counted_on(scores: Scores, shares: Array) -> Advice:
+        found = advise(policy, Outcomes.counted(scores, policy, shares, problem.limits), shares)
+        unlimited = Tally.of(scores, policy).cost(shares) if problem.limits else None
+        return replace(found, unlimited_cost=unlimited)
+
     if held and rule.held_out:
-        advice = advise(policy, counted_rates(held.scores), rule.held_out.priors)
-    elif model.source.densities:
-        advice = advise(policy, exact_rates(model), model.priors)
+        advice = counted_on(held.scores(policy), rule.held_out.priors)
+    elif model.source.densities and not policy.by_row:
+        advice = advise(policy, Outcomes.exact(model, policy), model.priors)
     if (test := problem.test) and rule.test and not rule.test.overlap:
-        scores = model.scores(test.X, test.y.codes_in(model.classes))
-        tested = advise(policy, counted_rates(lambda _: scores), rule.test.priors)
+        tested = counted_on(model.scores(test.X, test.y.codes_in(model.classes)), rule.test.priors)
     return advice, tested
+
+
+def _allocation(result: Result) -> Allocation | None:
+    problem, held, record = result.problem, result.held, result.rule.held_out
+    if not (problem.limits and held and record):
+        return None
+    policy = problem.model.policy(problem.loss)
+    if problem.rows is not None:
+        risks = problem.model.scores(problem.rows).risk(policy)
+        return Allocation.of(policy.actions, risks, problem.limits.capacity)
+    scores = held.scores(policy)
+    return problem.limits.ration(policy, scores.risk(policy), row_weights(scores, record.priors))[1]
+
+
+def _drift(problem: Problem) -> dict[str, Drift]:
+    new = {"rows": problem.rows, "test": problem.test.X if problem.test else None}
+    found = {key: problem.model.drift(X) for key, X in new.items() if X and problem.sample}
+    return {key: drift for key, drift in found.items() if drift.columns}
+
+
+def _drift_notes(found: Mapping[str, Drift]) -> Iterator[Message]:
+    openings = {
+        "rows": Message("The rows to decide were compared with the training rows."),
+        "test": Message("The test rows were compared with the training rows."),
+    }
+    for key, drift in found.items():
+        yield from (openings[key], *drift.notices)
 
 
 def held_out_rows(problem: Problem) -> HeldOut | None:
@@ -255,22 +313,37 @@ def _rule(
     priors: Priors,
     test_priors: Priors = None,
 ) -> RuleSummary:
-    rule, policy = RuleSummary.of(model, loss, exact=_has_exact_risk(problem)), model.policy(loss)
-    rates = rule.exact.confusion if rule.exact else None
+    policy, limits = model.policy(loss), problem.limits if loss else None
+    if problem.has_one_rule(loss):
+        rule = RuleSummary.of(model, loss, exact=_has_exact_risk(problem))
+    else:
+        names = texts(model.classes), texts(policy.actions)
+        rule = RuleSummary(*names, LossTable.of(policy), *_unwritten(bool(limits)), None)
+    rates, actions = (rule.exact.confusion if rule.exact else None), policy.actions
     if held:
-        findings = held.findings(loss)
-        rule, rates = (
-            replace(rule, held_out=findings.evaluation(priors, problem.positive)),
-            findings.held.rates,
-        )
+        found = held_evaluation(held, loss, priors, limits, problem.positive)
+        rule, rates, actions = replace(rule, held_out=found), found.rates, found.actions
     if test := problem.test:
         tested = TestedRows.of(model, policy, test.X, test.y)
-        rule = replace(rule, test=tested.evaluation(model, test_priors, problem.positive))
+        found = tested.evaluation(model, test_priors, problem.positive)
+        if limits:
+            scores = model.scores(test.X, test.y.codes_in(model.classes))
+            found = limits.evaluation(found, scores, policy, test_priors)
+        rule = replace(rule, test=found)
     if REJECT in policy.actions and REJECT not in policy.classes and rates is not None:
-        rule = replace(
-            rule, reject_rate=float(model.priors @ rates[:, policy.actions.index(REJECT)])
-        )
+        rule = replace(rule, reject_rate=float(model.priors @ rates[:, actions.index(REJECT)]))
     return rule
+
+
+def _unwritten(limited: bool) -> tuple[list[str], list[str]]:
+    """A rule that has no one threshold, in words and in LaTeX."""
+    risk = r"\sum_j \lambda_i(a_i \mid \omega_j) \, P(\omega_j \mid x_i)"
+    if limited:
+        words = tr("Choose the actions with the least total expected cost within the capacity.")
+        return [words], [rf"\min_{{a_1, \ldots, a_n}} \sum_i {risk}, \quad n_a \le c_a"]
+    return [tr("For each item, take the action with the least expected cost.")], [
+        rf"\min_{{a_i}} {risk}"
+    ]
 
 
 def _variants(problem: Problem, held: HeldOut | None) -> Iterator[RuleSummary]:
@@ -287,13 +360,14 @@ def _variants(problem: Problem, held: HeldOut | None) -> Iterator[RuleSummary]:
             yield replace(rule, priors=model.priors.tolist(), loss_number=number, counts=counts)
 
 
-def _roc(held: HeldOut, loss: Loss | None, positive: Label) -> RocSummary:
+def _roc(held: HeldOut, loss: Loss | None, positive: Label, one_rule: bool) -> RocSummary:
     k, curve, point = held.classes.index(positive), held.roc(positive=positive), None
     policy, prior = held.model.policy(loss), float(held.model.priors[k])
-    square = policy.right @ policy.costs
-    miss, false_alarm = square[1 - k, k] - square[k, k], square[k, 1 - k] - square[1 - k, 1 - k]
-    if policy.right.any(axis=1).all() and 0 < prior < 1 and min(miss, false_alarm) > 0:
-        point = curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
+    if one_rule and policy.right.any(axis=1).all() and 0 < prior < 1:
+        costs = policy.right @ policy.costs
+        miss, false_alarm = costs[1 - k, k] - costs[k, k], costs[k, 1 - k] - costs[1 - k, 1 - k]
+        if min(miss, false_alarm) > 0:
+            point = curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
     return replace(
         RocSummary.of(curve, point, held.method),
         pair_auc=held.auc if isinstance(held, LeaveOneOut) else None,

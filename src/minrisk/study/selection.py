@@ -8,14 +8,17 @@ from typing import Self, cast
 import numpy as np
 
 from minrisk.decision.loss import Loss
+from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.validation import Candidate, hold_out
+from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import splits
 from minrisk.numerics import Array
 from minrisk.progress import track
+from minrisk.study.limits import Limits, row_weights
 
 _FOLDS = 10
 
@@ -27,18 +30,25 @@ class Selection:
     candidates: Sequence[Candidate]
     held: Sequence[HeldOut]
     best: int
+    limits: Limits | None
 
     @classmethod
     def of(
-        cls, sample: Sample, learners: Sequence[Learner], subsets: Sequence[Sequence[int]]
+        cls,
+        sample: Sample,
+        learners: Sequence[Learner],
+        subsets: Sequence[Sequence[int]],
+        limits: Limits | None = None,
     ) -> Self:
         """Validate every learner on every subset of the features."""
         samples = list(map(sample.select, subsets)) or [sample]
         trials = [(rows, learner) for rows in samples for learner in learners]
         held = [hold_out(*trial) for trial in track(trials, len(trials))]
-        found = [_candidate(each, trial[1]) for each, trial in zip(held, trials, strict=True)]
+        found = [
+            _candidate(each, trial[1], limits) for each, trial in zip(held, trials, strict=True)
+        ]
         best = int(np.argmin([candidate.mean_loss for candidate in found]))
-        return cls([replace(c, best=i == best) for i, c in enumerate(found)], held, best)
+        return cls([replace(c, best=i == best) for i, c in enumerate(found)], held, best, limits)
 
     def unflattered(self, loss: Loss | None) -> HeldOut:
         """The best model's held-out rows, each scored by the candidate that other rows pick.
@@ -47,8 +57,8 @@ class Selection:
         """
         winner = self.held[self.best]
         rows, shares = winner.sample, self.candidates[self.best].evaluation.priors
-        weights = rows.row_weights * shares[rows.y.codes] / rows.counts[rows.y.codes]
-        picks = _picks(np.array([_row_costs(held, loss) for held in self.held]) * weights, rows)
+        costs = [_row_costs(held, loss, shares, self.limits) for held in self.held]
+        picks = _picks(np.array(costs), rows)
         if (picks == self.best).all():
             return winner
         logs, shift = np.zeros((2, *winner.logs.shape))
@@ -64,17 +74,30 @@ class Selection:
         return HeldOut(winner.model, rows, logs, shift, winner.method, winner.places)
 
 
-def _candidate(held: HeldOut, learner: Learner) -> Candidate:
-    result = held.findings().evaluation(learner.priors)
+def held_evaluation(
+    held: HeldOut, loss: Loss | None, priors: Priors, limits: Limits | None, positive: Label = None
+) -> Evaluation:
+    """The record of held-out rows, within the `limits` if there are any."""
+    found, policy = held.findings(loss).evaluation(priors, positive), held.model.policy(loss)
+    return limits.evaluation(found, held.scores(policy), policy, priors) if limits else found
+
+
+def _candidate(held: HeldOut, learner: Learner, limits: Limits | None) -> Candidate:
+    result = held_evaluation(held, None, learner.priors, limits)
     about = (learner.method.name, held.sample.schema.features, held.method)
     errors = (cast(float, result.training_error), result.error)
     costs = (result.mean_loss, result.mean_loss_interval)
     return Candidate(*about, *errors, *costs, False, result, held.model, learner)
 
 
-def _row_costs(held: HeldOut, loss: Loss | None) -> Array:
-    policy = held.model.policy(loss)
-    return policy.costs[held.scores(policy).choose(policy), held.sample.y.codes]
+def _row_costs(held: HeldOut, loss: Loss | None, shares: Array, limits: Limits | None) -> Array:
+    """Each row's part of the mean loss."""
+    scores = held.scores(policy := held.model.policy(loss))
+    weights = row_weights(scores, shares)
+    chosen = (
+        limits.ration(policy, scores.risk(policy), weights)[0] if limits else scores.choose(policy)
+    )
+    return scores.incurred(policy)[chosen, np.arange(len(chosen))] * weights
 
 
 def _picks(costs: Array, rows: Sample) -> Array:
