@@ -526,6 +526,7 @@ def test_a_folder_gives_a_row_and_a_score_for_each_student():
     ):
         shutil.copy(SHEETS / f"{name}.txt", f"class/{target}.txt")
     Path("class/李四/lab.m").write_text("result = zeros(1, 24);")
+    Path("class/李四/data.mat").write_bytes(b"broken")
     Path("class/.DS_Store").write_bytes(b"\0")
     Path("class/photo.png").write_bytes(b"\x89PNG\0\0\0")
     Path("class/x.txt").write_text(COMPLETE + "@SUM(A1) = 3")

@@ -181,8 +181,16 @@ def _verdicts(
 def _sheet(
     parts: Sequence[Problem], name: str, files: Sequence[Path], rule: Objective | None, alone: bool
 ) -> Sheet:
+    found: list[Answer] = []
+    for file in files:
+        try:
+            found += _read(file, parts)
+        except InputError as error:
+            verdict = _given_up(name, error, alone)
+            if len(files) == 1:
+                return scored(parts, name, [verdict], rule)
     try:
-        return mark_sheet(parts, name, [a for file in files for a in _read(file, parts)], rule)
+        return mark_sheet(parts, name, found, rule)
     except InputError as error:
         return scored(parts, name, [_given_up(name, error, alone)], rule)
 

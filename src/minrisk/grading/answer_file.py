@@ -62,7 +62,7 @@ def parse_answers(name: str, text: str, parts: Sequence[Problem]) -> list[Answer
         else:
             answers.append(answer)
         previous = len(answer.cells)
-    return answers
+    return answers or [Answer(name, ())]
 
 
 def _unnumbered(answer: Answer) -> Answer:

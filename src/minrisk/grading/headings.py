@@ -18,7 +18,10 @@ Objective = Literal["error", "risk"]
 Basis = Literal["densities", "training", "leave_one_out", "test"]
 """What an error rate or a mean loss is measured on."""
 
-_RULE = r"(?:min[a-z]*\.?|least)[ _-]*(?:error(?:[ _-]rate(?= decision| rule))?|risk)|最小(?:错误率?|风险)"
+_RULE = (
+    r"(?:min[a-z]*\.?|least)[ _-]*(?:error(?:[ _-]rate(?= decision| rule))?|risk)"
+    r"|最小(?:错误率?|风险)"
+)
 _RATE = r"error[ _-]?rate|bayes[ _]error|\bp\((?:e|error)\)|错误率|误判率"
 _MEAN_LOSS = (
     r"(?:bayes|expected|mean|average|overall)[ _](?:risk|loss)"

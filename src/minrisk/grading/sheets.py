@@ -73,7 +73,8 @@ def mark_sheet(
                 if answer.topic or verdict.right:
                     judged[i] = verdict
     if not judged:
-        verdicts = [judge(parts, answer, rule, awaited) for answer in chosen(student, found, None)]
+        answers = chosen(found[0].name if found else student, found, None)
+        verdicts = [judge(parts, answer, rule, awaited) for answer in answers]
         return scored(parts, student, verdicts, rule)
     unchecked = [_line(a) for i, a in enumerate(found) if i not in judged and _has_numbers(a)]
     return scored(parts, student, [judged[i] for i in sorted(judged)], rule, unchecked)
