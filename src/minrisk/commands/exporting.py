@@ -3,14 +3,22 @@
 from pathlib import Path
 from typing import Any
 
-from minrisk.commands.arguments import protect_inputs, under_priors, wrote
+from minrisk import language
+from minrisk.commands.arguments import protect_inputs, refuse_beside, under_priors, wrote
+from minrisk.commands.reporting import _in_one_order, report
 from minrisk.export import write_rule
-from minrisk.files import PathLike
+from minrisk.export.lab import lab_program
+from minrisk.files import PathLike, write_bytes
 from minrisk.inputs.labels import Priors
 from minrisk.io.model_file import load
-from minrisk.messages import InputError, Message
+from minrisk.io.study_file import read_study_keys
+from minrisk.language import Language
+from minrisk.messages import InputError, Message, one_of
 from minrisk.progress import tell
 from minrisk.study.costs import Costs
+from minrisk.study.loading import named_files
+
+_LAB_CODE = {".py": "python", ".m": "matlab"}
 
 
 def export(
@@ -18,14 +26,15 @@ def export(
     *,
     output: PathLike | None = None,
     priors: Priors = None,
+    lang: Language | None = None,
     **options: Any,
 ) -> None:
-    """Write a saved model as a program in the language that the suffix of `output` names.
+    """Write a saved model or a study as a program, in the language of `output`'s suffix.
 
     Parameters
     ----------
-    path : a model file
-    output, priors, **options
+    path : a model file or a study file
+    output, priors, lang, **options
         The options of ``minrisk export``, as keywords.
     """
     if not (path and output):
@@ -34,11 +43,9 @@ def export(
             "Name the model, and give `output` a name such as rule.py.",
         )
     if Path(path).suffix.lower() == ".toml":
-        raise InputError(
-            "{path} is a study, and only a saved model can be exported.",
-            "Save one with 'minrisk fit', and export that.",
-            path=path,
-        )
+        refuse_beside(Message("a study file"), priors=priors, **options)
+        _export_study(Path(path), Path(output), lang)
+        return
     costs = Costs(**options)
     protect_inputs([output], [path, costs.file])
     if costs.positive is not None and not costs.stated:
@@ -49,4 +56,16 @@ def export(
             tell(Message("The losses given take the place of the model's tuned threshold."))
         model = model.with_loss(loss)
     write_rule(model, output)
+    wrote(output)
+
+
+def _export_study(path: Path, output: Path, lang: Language | None) -> None:
+    one_of(suffix := output.suffix.lower(), _LAB_CODE, Message("The suffix of a study's program"))
+    keys = read_study_keys(path)
+    protect_inputs([output], [path, *map(path.parent.joinpath, named_files(keys))])
+    with language.using(lang or keys.language or language.current()):
+        program = lab_program(
+            _in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem
+        )
+    write_bytes(output, program.encode())
     wrote(output)

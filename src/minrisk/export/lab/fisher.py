@@ -36,7 +36,7 @@ def write_fisher(code: Script, problem: Problem, fisher: Fisher) -> None:
         code.let("along", projected(code, method, "fisher"))
     if two:
         code.let("z0", _THRESHOLDS[method.threshold])
-        code.show(tr("Fisher threshold"), "z0")
+        code.show(tr("Fisher threshold") if linear else tr("Where the class changes"), "z0")
     if problem.rows is not None:
         code.step(tr("Decide each sample by its projection."))
         code.let("z_new", "project(fisher, x)")

@@ -7,11 +7,12 @@ from importlib.resources import files
 from minrisk.export.lab.fisher import write_fisher
 from minrisk.export.lab.givens import write_data, write_model
 from minrisk.export.lab.purposes import PURPOSES
+from minrisk.export.lab.recipes import uncovered
 from minrisk.export.lab.rules import Rules, write_priors
 from minrisk.export.lab.script import INDENT, Matlab, Python, Script
 from minrisk.export.lab.validation import write_validation
 from minrisk.language import tr
-from minrisk.messages import errors_at, one_of
+from minrisk.messages import Message, errors_at, one_of
 from minrisk.study.run import Result, StudyResult
 
 LANGUAGES: dict[str, type[Script]] = {"python": Python, "matlab": Matlab}
@@ -55,6 +56,8 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
 
 def _write_part(code: Script, part: Result) -> None:
     problem = part.problem
+    if problem.limits or any(loss.by_row for loss in problem.losses):
+        raise uncovered(Message("capacities, or costs that differ by row"))
     code.call(code.say, code.text(f"== {part.title} =="))
     write_data(code, problem)
     write_priors(code, problem)
