@@ -57,6 +57,8 @@ class Record(Storable, kind="record"):
     baseline: Baseline
     priors: Array
     costs: Array
+    confusion: Array | None = None
+    """(K, A): the held-out rows of each class that got each of the policy's actions."""
 
     def describes(self, policy: Policy) -> bool:
         """Whether `policy` decides as the rule that was measured."""

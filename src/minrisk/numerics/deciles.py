@@ -10,7 +10,6 @@ from typing import Self
 import numpy as np
 
 from minrisk.numerics import Array, Rows
-from minrisk.numerics.blocks import block_rows, spans
 from minrisk.storage import Storable
 
 EDGES = 9
@@ -52,11 +51,10 @@ class ColumnSummary(Storable, kind="columns"):
         weights = np.ones(len(looked)) if weights is None else weights[looked]
         totals = np.bincount(codes[looked], weights, classes) * (len(codes) / len(looked))
         kept = _each_class(codes[looked], max(_affordable(_COUNTED, rows) // classes, 32))
-        looked, weights = looked[kept], weights[kept]
-        members = (codes[looked] == np.arange(classes)[:, None]) * weights
-        members /= np.maximum(members.sum(axis=1, keepdims=True), 1e-300)
-        shares = _shares(np.asarray(rows[looked], dtype=np.float64), members, edges)
-        return cls(edges, shares, totals, _inverse(np.square(members).sum(axis=1)))
+        looked, weights, codes = looked[kept], weights[kept], codes[looked[kept]]
+        parts = weights / np.bincount(codes, weights)[codes]
+        shares = _shares(np.asarray(rows[looked], dtype=np.float64), codes, parts, classes, edges)
+        return cls(edges, shares, totals, _inverse(np.bincount(codes, parts**2, classes)))
 
     def __add__(self, other: "ColumnSummary") -> "ColumnSummary":
         weights = self.weights + other.weights
@@ -106,7 +104,7 @@ def _inverse(values: Array) -> Array:
 
 def _affordable(most: int, rows: Rows) -> int:
     """Wide rows are sampled more thinly."""
-    return min(most, max(_MOST_NUMBERS // rows.shape[1], 256))
+    return min(most, max(_MOST_NUMBERS // rows.shape[1], 128))
 
 
 def _scattered(n: int, most: int) -> Array:
@@ -125,11 +123,17 @@ def _each_class(codes: Array, most: int) -> Array | slice:
     return np.concatenate([places[_scattered(len(places), most)] for places in classes])
 
 
-def _shares(sample: Array, members: Array, edges: Array) -> Array:
-    """The shares of a sample, where (K, m) `members` holds each row's part in its class."""
-    shares = np.empty((len(members), len(edges), GAPS + 1))
-    for span in spans(len(edges), block_rows((GAPS + 1) * len(sample), least=1)):
-        x, at = np.ascontiguousarray(sample.T[span, None]), edges[span, :, None]
-        marks = np.concatenate([x < at, x <= at, np.isnan(x)], axis=1).reshape(-1, len(sample))
-        shares[:, span] = (members @ marks.astype(np.float64).T).reshape(len(members), len(x), -1)
-    return shares
+def _shares(sample: Array, codes: Array, parts: Array, classes: int, edges: Array) -> Array:
+    """The shares of a sample, where `parts` holds each row's share of its class."""
+    x, d, bins = np.ascontiguousarray(sample.T), len(edges), EDGES + 2
+    gaps, at, weights = np.isnan(x), edges.T[..., None], np.tile(parts, d)
+    first = (codes.astype(np.intp) * d + np.arange(d)[:, None]) * bins + gaps * (bins - 1)
+
+    def counted(passed: Array) -> Array:
+        """By the number of edges passed, with the gaps last."""
+        places = first + passed.view(np.uint8).sum(axis=0, dtype=np.uint8)
+        return np.bincount(places.ravel(), weights, classes * d * bins).reshape(classes, d, bins)
+
+    below, up_to = counted(x >= at), counted(x > at)
+    running = (counts[..., :EDGES].cumsum(axis=2) for counts in (below, up_to))
+    return np.concatenate([*running, below[..., -1:]], axis=2)
