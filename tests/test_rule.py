@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import minrisk as mr
 from minrisk import lab
+from minrisk.decision.rule import rule_of
 
 
 @pytest.mark.parametrize("density", DENSITIES)
@@ -66,3 +67,14 @@ def test_action_that_always_wins():
 def test_labels_stay_text_in_latex():
     model = mr.BayesModel({"5%_$": mr.Gaussian(0, var=1), "b": mr.Gaussian(1, var=1)})
     assert r"\text{5\%\_\$}" in model.rule().latex
+
+
+@pytest.mark.parametrize("columns", [["town", "age"], ["town"]])
+def test_text_columns_have_coefficients(columns):
+    table = {"town": list("xxxyxyyy"), "age": [1.0, 2, 3, 2, 5, 6, 7, 6]}
+    model = mr.fit({name: table[name] for name in columns}, list("aaaabbbb"), "lda")
+    rule = rule_of(model.source, model.schema, model.policy())
+    # Smoothed counts are 4 to 2, and the means 2 and 6 have a pooled variance of 2/3.
+    terms = "0.693147 [town = x] - 0.693147 [town = y]"
+    assert (f"-6 age + {terms} + 24" if "age" in columns else terms) in rule.text
+    assert r"\text{[town = x]}" in rule.latex

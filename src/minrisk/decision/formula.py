@@ -81,6 +81,11 @@ class Polynomial:
         """The polynomial with `constant` added."""
         return Polynomial(self.quadratic, self.linear, self.constant + constant)
 
+    def extended(self, linear: Array) -> "Polynomial":
+        """The polynomial with further variables, which have these coefficients."""
+        quadratic = np.pad(self.quadratic, (0, len(linear)))
+        return Polynomial(quadratic, np.r_[self.linear, linear], self.constant)
+
     def _terms(self, names: Sequence[str], latex: bool) -> list[tuple[float, str]]:
         names = [latex_name(name) if latex else name for name in names]
         square, times = ("{{{}}}^2", r"{}\,{}") if latex else ("{}^2", "{} {}")

@@ -9,13 +9,18 @@ import numpy as np
 
 from minrisk.decision.formula import Polynomial, latex_text, numeral, set_off, without_rounding
 from minrisk.decision.policy import Policy
+from minrisk.decision.source import Source
+from minrisk.densities.categorical import Categorical
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import Label
+from minrisk.inputs.matrix import Schema
 from minrisk.language import tr
 from minrisk.numerics import Array
 
 # Past this many terms a polynomial is shown by its matrices' names instead.
 _MOST_TERMS = 66
+# Each category takes a row and a column of a polynomial's matrix.
+_MOST_CATEGORIES = 500
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,9 @@ class Rule:
         The equation of that boundary.
     discriminants : mapping of label to polynomial
         Gaussian classes: ln p(x | class) + ln P(class), without terms common to all.
+    features : tuple of str
+        What x holds. Text columns come last, as one entry such as ``[town = Oslo]`` for each
+        category, which is 1 where the row has it and else 0.
     text, latex : str
     """
 
@@ -204,3 +212,21 @@ def write_rule(gaussians: Sequence[Gaussian], features: tuple[str, ...], policy:
     digits = min(17, 6 + 2 * int(math.log10(max(1.0, reach / 10))))
     gaussians = without_rounding(gaussians, min(1e-9, 1e-14 * max(1.0, reach)))
     return Rule(policy, features, tuple(map(Polynomial.log_density, gaussians)), digits)
+
+
+def rule_of(source: Source, schema: Schema, policy: Policy) -> Rule:
+    """The rule of `policy`, with coefficients if the classes are Gaussians, categories or both."""
+    parts = [density for density in source.densities if isinstance(density, Categorical)]
+    if not parts:
+        return write_rule(source.gaussians, schema.features, policy)
+    names, categories = schema.features, schema.categories
+    flags = tuple(f"[{names[j]} = {text}]" for j in categories for text in categories[j])
+    shares = np.array([np.concatenate([p.probabilities[j] for j in categories]) for p in parts])
+    gaussians = [part.numeric for part in parts if isinstance(part.numeric, Gaussian)]
+    gaussian = len(gaussians) == len(parts) or not schema.numeric
+    if not (gaussian and shares.all() and len(flags) <= _MOST_CATEGORIES):
+        return Rule(policy, names, ())
+    rule = write_rule(gaussians, tuple(names[j] for j in schema.numeric), policy)
+    logs = rule.log_densities or [Polynomial(np.empty((0, 0)), np.empty(0), 0.0)] * len(parts)
+    extended = tuple(g.extended(terms) for g, terms in zip(logs, np.log(shares), strict=True))
+    return replace(rule, features=rule.features + flags, log_densities=extended)
