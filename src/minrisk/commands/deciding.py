@@ -38,6 +38,8 @@ from minrisk.io.tables.queries import QueryBatch, QueryFiles, read_queries, type
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.writing import has_types, records, write_table
 from minrisk.messages import InputError, Message
+from minrisk.monitoring.drift import DriftCheck
+from minrisk.monitoring.reasons import strongest
 from minrisk.numerics import Array
 from minrisk.progress import tell
 from minrisk.study.summaries import (
@@ -133,7 +135,8 @@ def decide(
     if sources:
         rows, unusual = written_rows(sources, model, selection), UnusualRows(model, flag_unusual)
         allocation = _allocated(model, loss, rows, capacity) if capacity else None
-        extras: list[Extra] = [unusual]
+        check = DriftCheck(model, policy)
+        extras: list[Extra] = [unusual, partial(_watched, check, not capacity)]
         if explain:
             extras.append(partial(_reasons, model, policy))
         batches = decided_batches(
@@ -141,6 +144,9 @@ def decide(
         )
         result = _delivered(batches, policy, output, collect)
         tell(*rows.notes(), *unusual.notes())
+        if (drift := check.result()).checked:
+            result = replace(result, drift=drift.columns)
+            tell(*drift.notices)
         if allocation:
             result = replace(result, capacity=(uses := CapacityUse.each(allocation)))
             tell(*(use.note for use in uses))
@@ -164,12 +170,16 @@ def _allocated(
     return Allocation.of(policy.actions, risks, capacity)
 
 
+def _watched(check: DriftCheck, free: bool, batch: QueryBatch, chosen: Array) -> list[pl.Series]:
+    """Only decisions that were `free` of a capacity compare with those in training."""
+    check.add(batch.X, chosen if free else chosen[:0])
+    return []
+
+
 def _reasons(
     model: BayesModel, policy: Policy, batch: QueryBatch, chosen: Array
 ) -> list[pl.Series]:
     """What speaks most for the class that each decision suits; for a reject, the likeliest."""
-    from minrisk.monitoring.reasons import strongest
-
     suits = policy.suited == chosen[:, None]
     logs = np.nan_to_num(model.log_posterior(batch.X))
     classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
