@@ -147,3 +147,9 @@ def test_a_shortened_print_is_refused(show, shape):
 def test_an_image_stack_is_named(tmp_path):
     savemat(path := tmp_path / "a.mat", {"images": np.ones((4, 2, 2)), "y": [1, 1, 2, 2]})
     assert run("fit", path).refused("the array images", "--sheet")
+
+
+@pytest.mark.parametrize("name", ["−", "±°µ§¥£", "$€"])
+def test_valid_utf_8_wins_however_little_it_looks_like_prose(name, tmp_path):
+    (path := tmp_path / "signs.csv").write_text(f"x,sign\n1,{name}\n2,{name}\n", "utf-8")
+    assert mr.io.read_table(path).frame["sign"].to_list() == [name, name]
