@@ -2,7 +2,9 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
+from commands import run
 from numpy.testing import assert_allclose
 
 import minrisk as mr
@@ -125,3 +127,15 @@ def test_a_change_in_the_share_of_a_decision_is_reported(model):
     expected = model.decide(X).mean(), model.decide(new).mean()
     assert found.decisions[1] == pytest.approx(expected, abs=0.01)
     assert drift(known.with_priors("equal"), new).decisions == {}
+
+
+def test_decide_reports_a_changed_share_of_decisions_and_a_moved_column(tmp_path):
+    given = mr.BayesModel({"a": mr.Gaussian(10, var=1), "b": mr.Gaussian(13, var=1)})
+    for name, prior, unit in [("train", 0.1, 1), ("more", 0.6, 1), ("other", 0.1, 1000)]:
+        X, y = given.with_priors({"a": 1 - prior, "b": prior}).sample(600)
+        pl.DataFrame({"u": X[:, 0] * unit, "label": y}).write_csv(tmp_path / f"{name}.csv")
+    model = tmp_path / "model.json"
+    mr.commands.fit(tmp_path / "train.csv", positive="b", miss=2, false_alarm=1, output=model)
+    more, other = (run("decide", model, tmp_path / f, "--json") for f in ("more.csv", "other.csv"))
+    assert (more.json["drift"], other.json["drift"]) == ([], ["u"])
+    assert "The decision 'b' goes to" in more.err

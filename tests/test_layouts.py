@@ -152,4 +152,4 @@ def test_an_image_stack_is_named(tmp_path):
 @pytest.mark.parametrize("name", ["−", "±°µ§¥£", "$€"])
 def test_valid_utf_8_wins_however_little_it_looks_like_prose(name, tmp_path):
     (path := tmp_path / "signs.csv").write_text(f"x,sign\n1,{name}\n2,{name}\n", "utf-8")
-    assert mr.io.read_table(path).frame["sign"].to_list() == [name, name]
+    assert read_table(path).frame["sign"].to_list() == [name, name]

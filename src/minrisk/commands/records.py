@@ -151,7 +151,10 @@ def _sample_recorded(model: BayesModel, learner: Learner, rows: Sample) -> Bayes
 def recorded(model: BayesModel, learner: Learner, held: HeldOut) -> BayesModel:
     found, policy = held.evaluate(priors=learner.priors), model.policy()
     measures = (found.level, found.mean_loss, found.mean_loss_interval, found.baseline)
-    record = Record(found.method, found.rows, *measures, policy.priors, policy.fixed_costs)
+    confusion = found.confusion[:, [found.actions.index(action) for action in policy.actions]]
+    record = Record(
+        found.method, found.rows, *measures, policy.priors, policy.fixed_costs, confusion
+    )
     model = _remembering(model, record=record)
     return _checked(model, found.calibration) if is_gaussian(learner) else model
 

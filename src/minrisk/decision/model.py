@@ -16,7 +16,7 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.policy import Policy, TunedCut, positive_index
 from minrisk.decision.regions import Region, regions
 from minrisk.decision.risk import BayesRisk, risk_function
-from minrisk.decision.rule import Rule, write_rule
+from minrisk.decision.rule import Rule, rule_of
 from minrisk.decision.scores import Comparison, Scores
 from minrisk.decision.source import ClassDensities, Source, map_scores
 from minrisk.decision.training import Training
@@ -487,7 +487,7 @@ class BayesModel(Storable, kind="model"):
     @documented("Rule")
     def rule(self, loss: Loss | None = None) -> Rule:
         """The decision rule written out, with its threshold and coefficients."""
-        return write_rule(self._source.gaussians, self.features, self.policy(loss))
+        return rule_of(self._source, self._schema, self.policy(loss))
 
     @documented("list of Region")
     def regions(self, loss: Loss | None = None) -> list[Region]:

@@ -203,7 +203,9 @@ def _short(g: Polynomial) -> bool:
     return bool(np.count_nonzero(np.triu(g.quadratic)) + np.count_nonzero(g.linear) < _MOST_TERMS)
 
 
-def write_rule(gaussians: Sequence[Gaussian], features: tuple[str, ...], policy: Policy) -> Rule:
+def _gaussian_rule(
+    gaussians: Sequence[Gaussian], features: tuple[str, ...], policy: Policy
+) -> Rule:
     """The rule of `policy`, with coefficients if the classes are `gaussians`."""
     if not gaussians:
         return Rule(policy, features, ())
@@ -218,7 +220,7 @@ def rule_of(source: Source, schema: Schema, policy: Policy) -> Rule:
     """The rule of `policy`, with coefficients if the classes are Gaussians, categories or both."""
     parts = [density for density in source.densities if isinstance(density, Categorical)]
     if not parts:
-        return write_rule(source.gaussians, schema.features, policy)
+        return _gaussian_rule(source.gaussians, schema.features, policy)
     names, categories = schema.features, schema.categories
     flags = tuple(f"[{names[j]} = {text}]" for j in categories for text in categories[j])
     shares = np.array([np.concatenate([p.probabilities[j] for j in categories]) for p in parts])
@@ -226,7 +228,7 @@ def rule_of(source: Source, schema: Schema, policy: Policy) -> Rule:
     gaussian = len(gaussians) == len(parts) or not schema.numeric
     if not (gaussian and shares.all() and len(flags) <= _MOST_CATEGORIES):
         return Rule(policy, names, ())
-    rule = write_rule(gaussians, tuple(names[j] for j in schema.numeric), policy)
+    rule = _gaussian_rule(gaussians, tuple(names[j] for j in schema.numeric), policy)
     logs = rule.log_densities or [Polynomial(np.empty((0, 0)), np.empty(0), 0.0)] * len(parts)
     extended = tuple(g.extended(terms) for g, terms in zip(logs, np.log(shares), strict=True))
     return replace(rule, features=rule.features + flags, log_densities=extended)

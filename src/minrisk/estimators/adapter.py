@@ -130,6 +130,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
                 "partial_fit cannot merge rows with missing values, which need all rows at once.",
                 "Use fit on the whole table, or drop the incomplete rows.",
             )
+        added = added.sketched(sample, known)
         statistics = known + added if known else added
         if declared and (strays := sorted_labels({*statistics.classes} - {*declared})):
             raise InputError(

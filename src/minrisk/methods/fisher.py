@@ -181,7 +181,11 @@ class Fisher:
     @cached_property
     def model(self) -> BayesModel:
         return self._learner.model(
-            self.fit(), self.classes, self.statistics.schema, self.statistics.angles
+            self.fit(),
+            self.classes,
+            self.statistics.schema,
+            self.statistics.angles,
+            self.statistics.columns,
         )
 
     @documented("Fit")

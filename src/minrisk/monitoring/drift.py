@@ -135,7 +135,7 @@ def drift(model: BayesModel, X: Any) -> Drift:
     warn(unseen, depth=1)
     model.schema.refuse_infinity(rows.rows)
     # Only a record needs the decisions, and rows that are far enough out have none.
-    scored = model.training and model.training.record
+    scored = model.training and model.training.record and not policy.by_row
     check = DriftCheck(model, policy)
     check.add(rows, model.scores(rows).choose(policy) if scored else np.empty(0, np.intp))
     return check.result()
