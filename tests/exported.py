@@ -147,7 +147,7 @@ def calc(jobs):
         with path.with_suffix(".csv").open(encoding="utf-8", newline="") as file:
             yield [
                 unanswered(model)
-                if set(row[start : stop + 1]) == {"#N/A"}
+                if set(row[start : stop + 1]) in ({"#N/A"}, {""})
                 else (row[stop], list(map(float, row[start:stop])))
                 for row in list(csv.reader(file))[1:]
             ]

@@ -5,6 +5,7 @@ import ctypes
 import runpy
 import sqlite3
 from contextlib import closing
+from functools import partial
 
 import duckdb
 import exported
@@ -104,6 +105,12 @@ def test_python_needs_only_numpy_and_matches_frames_by_name(tmp_path):
             rule["decide"](X)
 
 
+def test_python_does_not_take_codes_for_missing_texts(tmp_path):
+    mr.fit({"home": ["own", "rent"] * 3}, list("aaabbb"), "naive").export(tmp_path / "rule.py")
+    with pytest.raises(ValueError, match="not numbers"):
+        runpy.run_path(str(tmp_path / "rule.py"))["decide"](np.array([0, 1]))
+
+
 def test_c_refuses_infinity_and_a_number_that_is_no_code(tmp_path):
     graded().export(tmp_path / "rule.c")
     gcc = exported.program("gcc")
@@ -124,6 +131,20 @@ def test_sql_keeps_the_table_and_reads_numbers_that_are_stored_as_text(connect, 
         base.execute("ALTER TABLE items RENAME x TO y")
         with pytest.raises((sqlite3.Error, duckdb.Error), match="x"):
             base.execute(path.read_text("utf-8"))
+
+
+def test_the_work_of_sqlite_grows_in_step_with_the_rows(tmp_path):
+    MODEL.export(path := tmp_path / "rule.sql")
+
+    def work(count):
+        with closing(sqlite3.connect(":memory:")) as base:
+            base.execute("CREATE TABLE items (x REAL)")
+            base.executemany("INSERT INTO items VALUES (?)", [[i] for i in range(count)])
+            base.set_progress_handler(partial((ticks := []).append, 1), 100)
+            assert len(base.execute(path.read_text("utf-8")).fetchall()) == count
+        return len(ticks)
+
+    assert work(2_000) < 11 * work(200)
 
 
 def test_a_workbook_holds_names_as_text_and_numbers_in_full(tmp_path):

@@ -49,7 +49,7 @@ def fitted(density, width=3, K=3, gaps=0.0, n=150, **options):
     rows += [[-1.0, *rows[0][1:]], [40.0, *rows[1][1:]], [1.0, *[None] * (width - 1)]]
     if width == 5:
         rows.append([*rows[2][:3], "never seen", 3])
-    return getattr(model, "model", model), [row for row in rows if set(row) != {None}]
+    return getattr(model, "model", model), [[None] * width, *rows]
 
 
 def changed(case, change):
@@ -61,7 +61,7 @@ def scores(probabilities):
     y = np.arange(200) % 2
     s = random.normal(y * 1.5 - 1)
     model = mr.fit(1 / (1 + np.exp(-s)) if probabilities else s, y, "scores")
-    return model, [[v] for v in (0.0, 1e-9, 0.2, 0.5, 0.77, 1.0, 1.5, -3.0)]
+    return model, [[v] for v in (None, 0.0, 1e-9, 0.2, 0.5, 0.77, 1.0, 1.5, -3.0)]
 
 
 def line(densities, *values):
@@ -155,6 +155,12 @@ def library(model, row):
         return exported.unanswered(model)
 
 
+@cache
+def wanted(name):
+    model, rows = case(name)
+    return [library(model, row) for row in rows]
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_a_language_agrees_with_the_library(target, tmp_path):
     loops = TARGETS[target] in (".py", ".c", ".m")
@@ -168,9 +174,12 @@ def test_a_language_agrees_with_the_library(target, tmp_path):
             write_rule(mr.load(tmp_path / "model.json"), path)
     for name, answers in zip(names, getattr(exported, target)(jobs), strict=True):
         model, rows = case(name)
-        for row, (decision, posterior) in zip(rows, answers, strict=True):
+        for row, (decision, posterior), right in zip(rows, answers, wanted(name), strict=True):
             blind = not loops and name in CORRELATED and None in row[:3]
-            action, expected = exported.unanswered(model) if blind else library(model, row)
+            if set(row) == {None} and (blind or target == "calc"):
+                # A sheet leaves an empty row blank, and a query may or may not give the priors.
+                blind = target == "calc" or decision is None
+            action, expected = exported.unanswered(model) if blind else right
             assert decision == action, (name, row)
             found = np.array(posterior, dtype=float)
             np.testing.assert_allclose(found, expected, 0, 1e-9, err_msg=f"{name} {row}")
@@ -179,8 +188,7 @@ def test_a_language_agrees_with_the_library(target, tmp_path):
 def test_the_cases_reach_a_blend_of_all_members_and_rows_without_an_answer():
     assert len(case("blend")[0].source.inner.inner.members) == 4
     for name in ("lda", "chances", "uncounted", "overflow"):
-        model, rows = case(name)
-        assert None in [library(model, row)[0] for row in rows]
+        assert None in [action for action, _ in wanted(name)]
 
 
 @pytest.mark.parametrize("suffix", [".sql", ".xlsx"])

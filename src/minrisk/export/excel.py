@@ -169,7 +169,10 @@ def _guide(rule: ExportedRule, rows: int) -> list[list[Any]]:
         *([tr("Cost of deciding {action}", action=action), *row] for action, row in costs),
         [tr("These numbers are a record. To change them, export the rule again.")],
         [],
-        *([model.features[j], *texts] for j, texts in model.schema.categories.items()),
+        *(
+            [tr("Categories of {name}", name=model.features[j]), *texts]
+            for j, texts in model.schema.categories.items()
+        ),
     ]
 
 

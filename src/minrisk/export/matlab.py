@@ -60,9 +60,10 @@ def matlab_function(rule: ExportedRule) -> str:
         f"{{{', '.join(map(_string, codes))}}}, {list(codes.values())});\n"
         for j, codes in rule.codes.items()
     ]
+    extras = {"category_codes": bool(categories), "one_feature": rule.x.size == 1}
     text = filled(
         "matlab.txt",
-        [*(step.operation for step in steps), "category_codes" if categories else ""],
+        [*(step.operation for step in steps), *(name for name in extras if extras[name])],
         summary=commented(rule.summary(), "%  "),
         name=rule.name,
         size=rule.x.size,

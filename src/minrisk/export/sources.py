@@ -41,7 +41,9 @@ def source_scores(p: Program, source: Source, x: Named) -> Named:
             return class_scores(p, source.densities, x)
         case Transformed():
             scores = source_scores(p, source.inner, _transformed(p, source.transform, x))
-            return silenced(p, scores) if source.inner.silent_outside else scores
+            scores = silenced(p, scores) if source.inner.silent_outside else scores
+            p.say("A row with no value at all is no evidence.")
+            return p.let("scores", where(p.total("seen", observed(x, 1)) < 1, 0, scores))
         case LinearScores():
             p.say("Scores that are linear in the inputs.")
             linear = p.product("linear", p.constant("weights", source.weights), x)

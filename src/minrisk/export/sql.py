@@ -24,7 +24,7 @@ def _quoted(text: str, mark: str) -> str:
 def _case(branches: Iterable[tuple[object, object]], subject: str = "", otherwise: str = "") -> str:
     lines = [f"WHEN {test} THEN {value}" for test, value in branches]
     words = [f"CASE {subject}".strip(), *lines, *[f"ELSE {otherwise}"] * bool(otherwise), "END"]
-    return ("\n        " if len(lines) > 2 else " ").join(words)
+    return ("\n        " if len(" ".join(words)) > 120 and len(lines) > 1 else " ").join(words)
 
 
 class _Query(Formulas):
@@ -105,7 +105,9 @@ def sql_query(rule: ExportedRule) -> str:
             present = f"LOWER({text}) NOT IN ('', 'nan')"
             inputs[f"x_{j + 1}"] = _case([(present, number)])
             # SQLite casts any word to 0.
-            checks.append(f"{present}\n        AND ({number} <> {cell} OR ABS({number}) > 1e308)")
+            checks.append(
+                f"{present}\n            AND ({number} <> {cell} OR ABS({number}) > 1e308)"
+            )
     query = _Query(inputs)
     posteriors, action = query.compute(rule, list(inputs))
     inputs["unreadable"] = _case([(check, 1) for check in checks], "", "0") if checks else "0"
@@ -128,5 +130,7 @@ def sql_query(rule: ExportedRule) -> str:
         inputs=",\n    ".join(f"{formula} AS {name}" for name, formula in inputs.items()),
         stages=",\n".join(stages),
         results=",\n    ".join(results),
+        outputs=", ".join([*posteriors, action]),
+        blanks=", ".join(["NULL"] * (len(posteriors) + 1)),
         last=len(stages),
     )
