@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -11,7 +13,7 @@ from commands import run as command
 from scipy.optimize import brentq
 from scipy.stats import norm
 
-from minrisk import language, plots
+from minrisk import commands, language, plots
 from minrisk.io.study_file import parse_study
 from minrisk.lab import FOLDER
 from minrisk.lab.templates import bundled_study
@@ -19,7 +21,20 @@ from minrisk.messages import Message
 from minrisk.methods.registry import METHODS
 from minrisk.methods.student import Predictive
 from minrisk.report import analysis, documents, evidence_tables, results, tables, workings
-from minrisk.report.blocks import Formula, Heading, Paragraph, Picture, Table, prose
+from minrisk.report.blocks import (
+    Citation,
+    Code,
+    Formula,
+    Heading,
+    Lesson,
+    PageBreak,
+    Paragraph,
+    Picture,
+    Table,
+    cell_text,
+    prose,
+    typeset_numbers,
+)
 from minrisk.report.listing import listing
 from minrisk.study.loading import load_study
 from minrisk.study.run import run
@@ -57,7 +72,8 @@ def solved(text, kind="lab", folder=FOLDER):
 
 
 def said(result):
-    return " ".join(p.text for p in analysis.analysis(result.parts[0]))
+    with typeset_numbers():
+        return " ".join(p.text for p in analysis.analysis(result.parts[0]))
 
 
 def printed(part):
@@ -78,7 +94,7 @@ def test_the_listings_reproduce_the_lab(lab, monkeypatch):
     assert estimated[0][-1][0] == pytest.approx(0.088166, abs=1e-6)
     assert np.ravel(likelihoods[2]) == pytest.approx([12 / 11, 9 / 11])
     assert "".join(map(str, fisher[1])) == "12221"
-    assert fisher[2] == pytest.approx([-0.07984900, 0.20053312, -0.04780960])
+    assert fisher[2] == pytest.approx([-0.36118144, 0.90707259, -0.21625744])
     assert fisher[3:5] == pytest.approx([0.32315664, -0.76468412])
 
 
@@ -111,7 +127,13 @@ def test_sections_that_do_not_apply_are_left_out():
         return {b.text for b in documents.compose(solved(text)).blocks if isinstance(b, Heading)}
 
     plain = headings(CELLS)
-    assert {"Aims", "Code", "Minimum-error decisions", "Discussion", "Conclusions"} <= plain
+    assert {
+        "Aims",
+        "Appendix: code",
+        "Minimum-error decisions",
+        "Discussion",
+        "Conclusions",
+    } <= plain
     assert not [h for h in plain if "Fisher" in h]
     assert headings(LABELLED + costs(6, 1)) - plain == {"Minimum-risk decisions", "Validation"}
 
@@ -212,6 +234,7 @@ def test_the_advice_matches_brute_force(missed):
     assert moved.prior_range == pytest.approx(factors / (factors + 9))
 
 
+@typeset_numbers()
 def words(blocks):
     """All the text of some blocks."""
     cells = (cell for b in blocks if isinstance(b, Table) for row in b.texts() for cell in row)
@@ -325,12 +348,14 @@ def test_a_model_without_densities_claims_none(keys, columns, tmp_path, monkeypa
     assert held.confusion.tolist() == part.evidence.confusion.tolist()
     for kind in ("lab", "decision"):
         study = replace(result, study=replace(result.study, kind=kind))
-        blocks = documents.compose(study).blocks
+        blocks = documents.compose(study, diagnosed=True).blocks
         pictures = {block.name for block in blocks if isinstance(block, Picture)}
         assert pictures & {"reliability", "densities", "qq"} == {"reliability"}
         assert not re.search("Bayes risk|densities are|Written out|mixture", words(blocks))
         with language.using("zh"):
-            assert not re.search(r"\b(the|of|is)\b", words(documents.compose(study).blocks))
+            assert not re.search(
+                r"\b(the|of|is)\b", words(documents.compose(study, diagnosed=True).blocks)
+            )
 
 
 def test_the_listing_fits_the_subset_that_won(monkeypatch):
@@ -439,3 +464,123 @@ def test_a_listing_lets_the_loss_choose_as_the_study_did(monkeypatch):
     assert list(by_error) == [row.minimum_error for row in part.rows.listed]
     assert list(by_risk) == [row.minimum_risk for row in part.rows.listed]
     assert held.mean_loss == pytest.approx(part.rule.held_out.mean_loss)
+
+
+@pytest.fixture
+def reported(tmp_path, monkeypatch):
+    """Runs the command on a study's text, and gives the blocks that it would have written."""
+    seen = []
+    monkeypatch.setattr("minrisk.report.write.render", lambda d, _: seen.append(d) or b"")
+    commands.init("lab", output=tmp_path / "lab.toml")
+
+    def report(text, *options):
+        (study := tmp_path / "s.toml").write_text(text, "utf-8")
+        done = command("report", study, "-o", tmp_path / "r.html", *options)
+        assert done.status == 0, done.err
+        return seen[-1].blocks
+
+    return report
+
+
+@pytest.mark.parametrize("kind", ["lab", "decision"])
+def test_every_table_and_figure_follows_the_sentence_that_cites_it(lab, kind):
+    result = replace(lab, study=replace(lab.study, kind=kind))
+    blocks = documents.compose(result, diagnosed=True).blocks
+    blocks = blocks[blocks.index(PageBreak()) :] if kind == "decision" else blocks
+    for before, block in pairwise(blocks):
+        cites = isinstance(before, Paragraph) and Citation() in before.spans
+        assert cites == isinstance(block, Table | Picture), (before, block)
+    lessons = [s for b in blocks if isinstance(b, Paragraph) for s in b.spans]
+    assert set(Counter(s for s in lessons if isinstance(s, Lesson)).values()) == {1}
+
+
+def test_the_demo_explains_itself_and_repeats_no_sentence():
+    blocks = documents.compose(run(bundled_study("course"))).blocks
+    paragraphs = [p for b in blocks for p in getattr(b, "items", [b]) if isinstance(p, Paragraph)]
+    text = " ".join(p.text for p in paragraphs)
+    sentences = [re.sub(r"-?[\d.]*\d|(ab)?normal", "", s) for s in text.split(". ")]
+    assert [s for s, count in Counter(sentences).items() if count > 1] == []
+    normal, abnormal = 0.9 * norm.pdf(-3.9934, -2, 0.5), 0.1 * norm.pdf(-3.9934, 2, 2)
+    assert f"-3.9934, is only barely normal (posterior {normal / (normal + abnormal):.4f})" in text
+    assert "4.0 standard deviations from the mean of normal, and 3.0 from" in text
+    assert "the square roots of the variances, are 0.5, 2." in text
+    assert "abnormal for normal (a miss) costs 2" in text
+    assert not re.search(r"\de-\d|\.\d{6}|Mardia|ROC", words(blocks))
+
+
+def test_explanations_come_only_where_they_apply():
+    known = "gaussians.a = { mean = -1, var = 1 }\ngaussians.b = { mean = 1, var = 1 }\n"
+    text = words(documents.compose(solved(known)).blocks)
+    assert not re.search("two boundaries|0-1 loss|singular|Fisher|Leave-one-out|false alarm", text)
+
+
+def test_diagnostics_come_on_request(reported):
+    study = "version = 1\n[[part]]\n" + LABELLED
+    plain, full = reported(study), reported(study, "--diagnostics")
+    names = [{b.name for b in blocks if isinstance(b, Picture)} for blocks in (plain, full)]
+    assert names[1] - names[0] == {"reliability", "roc", "qq", "prior-risk"}
+    assert "Mardia" not in words(plain)
+    assert "the chance that a Gaussian sample departs as far" in words(full)
+
+
+def test_the_first_class_is_the_same_in_every_part(reported, tmp_path):
+    blocks = reported((tmp_path / "lab.toml").read_text("utf-8"))
+    assert set(re.findall(r"ω₁ = (\w+)", words(blocks))) == {"normal", "class"}
+    assert "changes at x = -53.5374, 0.7533." in words(blocks)
+    ratios = {
+        b.latex for b in blocks if isinstance(b, Formula) and b.latex.startswith("l(x) = \\d")
+    }
+    assert len(ratios) == 1
+
+
+@pytest.mark.parametrize(
+    ("key", "options", "listed"),
+    [
+        ("", [], "python"),
+        ('code = "matlab"', [], "matlab"),
+        ('code = "python"', ["--code", "matlab"], "matlab"),
+    ],
+)
+def test_the_report_lists_a_standalone_program(reported, key, options, listed):
+    blocks = reported(f"version = 1\n{key}\n[[part]]\n{CELLS}", *options)
+    (code,) = (block for block in blocks if isinstance(block, Code))
+    assert code.language == listed
+    assert ("\ndef " in code.text) == (listed == "python")
+    assert "import minrisk" not in code.text
+
+
+def test_a_model_that_no_program_covers_lists_library_calls(reported):
+    blocks = reported(f'version = 1\n[[part]]\n{LABELLED}density = "boosted"', "--code", "matlab")
+    assert (blocks[-1].language, blocks[-1].text[:14]) == ("python", "import minrisk")
+
+
+def test_an_exact_rate_beside_a_held_out_one_is_explained():
+    assert "takes the estimates as the truth" in said(solved(LABELLED))
+    assert "takes the estimates as the truth" not in said(solved(CELLS))
+
+
+def test_a_rate_that_does_not_move_is_not_said_to():
+    text = said(solved(CELLS + costs(3, 3)))
+    assert "the error rate stays at 1.17%" in text
+
+
+def test_text_columns_are_not_called_gaussian(tmp_path):
+    rows = "".join(f"{'uv'[i % 3 > 0]},{'pq'[i % 5 > 1]},{'ab'[i % 2]}\n" for i in range(30))
+    (tmp_path / "d.csv").write_text("sky,wind,class\n" + rows)
+    blocks = documents.compose(solved('data = "d.csv"', folder=tmp_path)).blocks
+    assert "discrete naive Bayes" in words(blocks)
+    assert not re.search("normal|Gaussian", words(blocks))
+
+
+def test_rounding_error_is_shown_as_zero(tmp_path):
+    X = np.random.default_rng(0).normal(3, 1, size=(20, 2))
+    data = write_rows(tmp_path / "d.csv", np.r_[X, -X[::-1]], np.arange(40) < 20)
+    (part,) = solved(data + 'density = "fisher"', folder=tmp_path).parts
+    table = tables.threshold_table(part.fisher, part.fisher.offsets)
+    assert {cell for row in table.texts() for cell in row[1:]} == {"0"}
+
+
+def test_a_document_sets_numbers_as_a_book_does():
+    with typeset_numbers():
+        shown = list(map(cell_text, [1 / 90, -3.9847, 23.010902, 1234567.8, 8.3e-20]))
+    assert shown == ["0.01111", "-3.9847", "23.0109", "1234568", "8.3\u00a0×\u00a010⁻²⁰"]

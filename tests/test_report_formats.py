@@ -2,9 +2,13 @@
 
 import csv
 import html
+import os
 import re
+import subprocess
+import sys
 import zipfile
 from importlib.util import find_spec
+from types import SimpleNamespace
 
 import docx
 import numpy as np
@@ -12,6 +16,7 @@ import pytest
 from commands import run
 
 from minrisk.lab import FOLDER
+from minrisk.report import formats
 
 LABELS = ["$x$", "<script>", "#let", "a_b\\c", "*", '"q" [a]']
 FORMATS = ["docx", "html", *["pdf"] * bool(find_spec("typst"))]
@@ -109,5 +114,62 @@ def test_labels_stay_text_in_html(hostile):
 def test_labels_stay_text_in_pdf(hostile):
     pypdf = pytest.importorskip("pypdf")
     text = "".join(page.extract_text() for page in pypdf.PdfReader(hostile / "r.pdf").pages)
-    sentence = "".join(text.split()).partition("6classes:")[2].partition("Thetraining")[0]
+    sentence = "".join(text.split()).partition("6classes:")[2].partition("Theclassifier")[0]
     assert [label for label in LABELS if label.replace(" ", "") not in sentence] == []
+
+
+def test_word_does_not_open_in_compatibility_mode(chinese):
+    assert re.search(r'"compatibilityMode"[^>]*w:val="15"', xml(chinese, "settings"))
+
+
+def test_word_cites_each_caption_by_its_own_number(chinese):
+    text = xml(chinese, "document")
+    cited = re.findall(r"REF (\w+) [^>]*><w:r><w:t>(\d+)<", text)
+    marked = re.findall(r'w:name="(_Ref\w+)"/><w:fldSimple[^>]*><w:r><w:t>(\d+)<', text)
+    assert cited == marked
+    assert len(cited) == text.count(" SEQ ")
+
+
+@pytest.mark.skipif("pdf" not in FORMATS, reason="needs the extra 'pdf'")
+def test_the_page_to_sign_stands_alone(tmp_path):
+    costs = ["--positive", "abnormal", "--miss", 6, "--false-alarm", 1, "--density", "qda"]
+    written(tmp_path, FOLDER / "cells-labelled.csv", *costs, "--kind", "decision")
+    first = pytest.importorskip("pypdf").PdfReader(tmp_path / "r.pdf").pages[0].extract_text()
+    assert "Approved by" in first
+    assert "Appendix" not in first
+    assert xml(tmp_path, "document").count('w:type="page"') == 1
+
+
+def test_the_demo_writes_both_programs_and_all_the_data(tmp_path):
+    assert run("demo", "-o", tmp_path).status == 0
+    assert {"lab.m", "cells-labelled.csv"} <= {path.name for path in tmp_path.iterdir()}
+    plain = os.environ | {"MPLBACKEND": "Agg", "PYTHONIOENCODING": "utf-8"}
+    done = subprocess.run(
+        [sys.executable, "lab.py"], cwd=tmp_path, env=plain, capture_output=True, check=True
+    )
+    assert b"-4.11" in done.stdout
+
+
+@pytest.fixture
+def foreign_pandoc(tmp_path, monkeypatch):
+    """Makes the bundled pandoc one that cannot run, and gives the folder of the true one."""
+    true = os.path.split(formats.pandoc())
+    (files := tmp_path / "files").mkdir()
+    (files / true[1]).write_bytes(b"\xcf\xfa\xed\xfe")
+    (files / true[1]).chmod(0o755)
+    package = SimpleNamespace(origin=str(tmp_path / "__init__.py"))
+    monkeypatch.setattr(formats, "find_spec", lambda _: package)
+    monkeypatch.delenv("PYPANDOC_PANDOC", raising=False)
+    monkeypatch.setenv("PATH", str(files))
+    return true[0]
+
+
+@pytest.mark.parametrize("words", [["demo"], ["report", FOLDER / "cells-labelled.csv"]])
+def test_without_a_pandoc_that_runs_the_fix_is_named(foreign_pandoc, tmp_path, words):
+    assert run(*words, "-o", tmp_path / "r.html").refused("pandoc.org/installing")
+    assert not (tmp_path / "r.html").exists()
+
+
+def test_an_installed_pandoc_stands_in(foreign_pandoc, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", foreign_pandoc)
+    assert run("report", FOLDER / "cells-labelled.csv", "-o", tmp_path / "r.html").status == 0

@@ -24,7 +24,14 @@ from minrisk.decision.loss import Loss
 from minrisk.files import PathLike, seal, write_bytes
 from minrisk.inputs.labels import Labels
 from minrisk.io.study_file import VERSION as STUDY_VERSION
-from minrisk.io.study_file import LossKeys, PartKeys, ReportKind, StudyKeys, read_study_keys
+from minrisk.io.study_file import (
+    CodeLanguage,
+    LossKeys,
+    PartKeys,
+    ReportKind,
+    StudyKeys,
+    read_study_keys,
+)
 from minrisk.lab.templates import bundled_study, write_template
 from minrisk.language import Language
 from minrisk.messages import InputError, Message, one_of
@@ -67,7 +74,7 @@ def report(
     output: PathLike | Sequence[PathLike] = (),
     kind: ReportKind | None = None,
     lang: Language | None = None,
-    code: str | None = None,
+    code: CodeLanguage | None = None,
     diagnostics: bool = False,
     **options: Any,
 ) -> StudyResult:
@@ -110,7 +117,7 @@ def report(
     with language.using(lang or keys.language or language.current()):
         textbook = (kind or keys.kind) == "lab" if from_file else kind == "lab"
         study = load_study(keys, locate, str(first) if from_file else None, textbook=textbook)
-        study = replace(study, kind=kind or study.kind)
+        study = replace(study, kind=kind or study.kind, code=code or study.code)
         if study.kind == "decision":
             refuse_beside(Message("a decision report"), code=code, diagnostics=diagnostics or None)
         wanted = full_tables(study, outputs[0]) if outputs else {}
@@ -123,14 +130,7 @@ def report(
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
         if outputs:
-            write_reports(
-                _in_one_order(result),
-                outputs,
-                tables,
-                locate,
-                code=code or "python",
-                diagnosed=diagnostics,
-            )
+            write_reports(_in_one_order(result), outputs, tables, locate, diagnosed=diagnostics)
             wrote(*outputs, *tables.values())
         for path in models:
             _save(result.parts[0], path)
@@ -207,7 +207,7 @@ def _keys(paths: Sequence[PathLike], options: dict[str, Any], lab: bool) -> Stud
     )
 
 
-def demo(*, output: PathLike = "minrisk-demo", code: str = "python") -> StudyResult:
+def demo(*, output: PathLike = "minrisk-demo", code: CodeLanguage = "python") -> StudyResult:
     """Solve the bundled lab, and write its report, programs, figures, data and study file.
 
     Parameters
@@ -227,10 +227,10 @@ def demo(*, output: PathLike = "minrisk-demo", code: str = "python") -> StudyRes
 
     one_of(code, _PROGRAMS, "code")
     pandoc()  # Its lack is named before anything is written.
-    result, folder = run(bundled_study("course")), Path(output)
+    result, folder = run(replace(bundled_study("course"), code=code)), Path(output)
     lab = write_template("course", folder / "study.toml", data_of="lab")
     reports = [unnamed(folder / name) for name in ("report.docx", "report.html")]
-    document = write_reports(result, reports, {}, code=code)
+    document = write_reports(result, reports, {})
     programs = {unnamed(folder / file): name for name, file in _PROGRAMS.items()}
     for path, name in programs.items():
         write_bytes(path, lab_program(result, name).encode())

@@ -1,5 +1,6 @@
 """Checks of a model that a lab report makes on request, each with its principle."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -115,7 +116,11 @@ def _assumption(checks: Sequence[ClassCheck]) -> Iterator[Block]:
         )
         yield _with_rounded_p(evidence_tables.assumption_table(checks))
         yield from pictures(drawn)
-    yield from together(said(check.advice.text()) for check in checks[:8])
+    # A class with too few rows has no p, and its advice says so.
+    noted = [check for check in checks if check.suggestion or math.isnan(check.kurtosis_p)]
+    yield from together(said(check.advice.text()) for check in noted[:8])
+    if checks and not noted:
+        yield prose("No class departs clearly from a Gaussian.")
 
 
 def _with_rounded_p(table: Table) -> Table:

@@ -38,11 +38,7 @@ _MOST_WRITTEN_FEATURES = 4
 
 @typeset_numbers()
 def compose(
-    result: StudyResult,
-    beside: Mapping[int, str] | None = None,
-    *,
-    code: str = "python",
-    diagnosed: bool = False,
+    result: StudyResult, beside: Mapping[int, str] | None = None, *, diagnosed: bool = False
 ) -> Document:
     """The report of `result`. `beside` names the full table of each part that was cut."""
     study, parts = result.study, result.parts
@@ -100,7 +96,7 @@ def compose(
             tr("Analysis"): each(analysis.analysis),
             tr("Discussion"): [Blank(prompt)],
             tr("Conclusions"): [*([Items(outcomes)] if len(parts) > 1 else outcomes), PageBreak()],
-            tr("Appendix: code"): _program(result, code) or each(_library_calls),
+            tr("Appendix: code"): _program(result) or each(_library_calls),
         }
     with style.matching(part.model.classes for part in parts):
         blocks = [block for name, body in sections.items() for block in (Heading(name), *body)]
@@ -112,8 +108,9 @@ def _first_page(part: Result) -> Iterable[Block]:
     return recommendation(part, advice) if advice else [analysis.conclusion(part)]
 
 
-def _program(result: StudyResult, code: str) -> list[Block]:
+def _program(result: StudyResult) -> list[Block]:
     """The study's standalone program, or nothing if it has a model that none covers."""
+    code = result.study.code
     try:
         program = lab_program(result, code)
     except InputError as error:

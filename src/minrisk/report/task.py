@@ -93,7 +93,7 @@ def _parameters(part: Result, lab: bool) -> Iterator[Block]:
     if lab and size == 1 and model.covariances:
         text += lesson(prose(r"In $N(\mu, \sigma^2)$ the second number is the variance."))
         text += prose(
-            r"The standard deviations $\sigma$ are its square roots: {values}.",
+            r"The standard deviations $\sigma$, the square roots of the variances, are {values}.",
             values=joined(math.sqrt(cov[0][0]) for cov in model.covariances),
         )
         text += lesson(prose("Passing one where a routine expects the other gives wrong results."))

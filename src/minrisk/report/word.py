@@ -60,7 +60,7 @@ def _style_text(styles: Any, chinese: bool) -> None:
         style.font.color.rgb = RGBColor(*[0x70 * (style.name == "Own Words")] * 3)
         layout, body = style.paragraph_format, style.name in ("Body Text", "First Paragraph")
         layout.alignment, layout.space_before, layout.space_after = align, Pt(before), Pt(after)
-        layout.line_spacing = (1.5 if chinese else 1.2) if body else 1
+        layout.line_spacing = (1.35 if chinese else 1.2) if body else 1
         layout.first_line_indent = Pt(24 if body and chinese else 0)
         layout.keep_together = style.name == "Own Words"
         layout.keep_with_next = heading or style.name in ("Table Caption", "Captioned Figure")
@@ -77,8 +77,8 @@ def _style_table(table: Any) -> None:
     rows = list(table.rows)
     for cell in rows[0].cells:
         cell._tc.get_or_add_tcPr().append(_borders("tcBorders", "bottom", 6))
-    # A short table stays on one page; a long one keeps its first rows with the header.
-    for row in rows[:-1] if len(rows) <= _LONG_TABLE else rows[:3]:
+    # A short table stays on one page; a long one leaves no row or two by itself.
+    for row in rows[:-1] if len(rows) <= _LONG_TABLE else [*rows[:3], *rows[-3:-1]]:
         for paragraph in row.cells[0].paragraphs:
             paragraph.paragraph_format.keep_with_next = True
 
@@ -119,7 +119,7 @@ def restyle(content: bytes, chinese: bool) -> bytes:
             paragraph._p.get_or_add_pPr().append(_borders("pBdr", "top left bottom right", 4, 6))
             paragraph.add_run("\n" * 5)
         elif paragraph._p.pPr is not None and paragraph._p.pPr.numPr is not None:
-            paragraph.paragraph_format.line_spacing = 1.5 if chinese else 1.2
+            paragraph.paragraph_format.line_spacing = 1.35 if chinese else 1.2
     page = document.sections[0]
     page.page_width, page.page_height = Cm(21), Cm(29.7)
     page.left_margin = page.right_margin = page.top_margin = page.bottom_margin = Cm(2.5)
