@@ -459,6 +459,12 @@ def test_rates_of_a_fitted_model():
     assert by_answer(sheet(f"留一法错误率：{2 / 72:.4f}", "fisher")) == [("error_rate", WRONG)]
 
 
+def test_the_rate_of_another_density_is_not_taken_for_the_main_one():
+    line = f"Leave-one-out, qda, error rate: {2 / 72:.4f}"
+    found = sheet(f"w = {fisher()[0]}\ndecisions: 1 2 2 2 1\n{line}", "fisher")
+    assert (found["passed"], found["unchecked"]) == (True, [line])
+
+
 def test_a_heading_ties_values_to_their_class_or_action():
     P = posterior()
     for heading, values in (

@@ -139,9 +139,10 @@ def _in_context(
     part: str | None = None
     rule: Objective | None = None
     for heading, cells in sections:
-        if named := [t for t in titles if plain_text(t).casefold() in heading.casefold()]:
+        words = heading.casefold()
+        if named := [t for t in titles if re.search(_whole(plain_text(t).casefold()), words)]:
             part, rule = max(named, key=len), None
-        elif "fisher" in heading.casefold():
+        elif "fisher" in words and not cells:
             part = rule = None
         if cells:
             answer = _headed(name, heading, cells)
@@ -150,6 +151,10 @@ def _in_context(
             yield Answer(name, (), heading=heading)  # Numbers within a sentence are only listed.
         else:
             rule = rule_of(heading) or rule
+
+
+def _whole(text: str) -> str:
+    return rf"(?<![a-z\d]){re.escape(text)}(?![a-z\d])"
 
 
 def _headed(name: str, heading: str, cells: tuple[str, ...]) -> Answer:

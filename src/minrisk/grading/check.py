@@ -94,6 +94,7 @@ def _readings(parts: Sequence[Problem], answer: Answer, rule: Objective | None) 
         raise InputError(
             "{name} has no values to check.", "Give what your program printed.", name=answer.name
         )
+    parts = [part for part in parts if part.title == answer.part] or parts
     readings = [
         reading
         for part in parts
@@ -111,4 +112,4 @@ def _readings(parts: Sequence[Problem], answer: Answer, rule: Objective | None) 
             cells=listed(answer.cells, 4),
             rows=" / ".join(str(n) for n in map(row_count, parts) if n) or 0,
         )
-    return [reading for reading in readings if reading.part.title == answer.part] or readings
+    return readings

@@ -1,5 +1,6 @@
 """Everything in a part that an answer could be an answer to, and how far it is from each."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
@@ -176,6 +177,11 @@ def _counts(part: Problem, answer: Answer, rule: Objective | None) -> Iterator[R
 
 def _rate(part: Problem, answer: Answer, rule: Objective | None) -> Iterator[Reading]:
     if answer.topic is None or answer.numbers() is None or len(answer.cells) != 1:
+        return iter(())
+    # A rate that names another density, or some of the features, is not the main model's.
+    words, features = set(re.findall(r"[\w-]+", answer.heading)), set(part.model.features)
+    others = {learner.method.name for learner in part.learners[1:]}
+    if words & others or (part.subsets and set() < words & features < features):
         return iter(())
     priced = answer.topic == "bayes_risk"
 
