@@ -86,7 +86,8 @@ def _asked(part: Result, exact: bool) -> Iterator[str]:
     if exact and part.rule.exact and not part.problem.only_fisher:
         yield _print(f"model.bayes_risk({loss}).risk", tr("Bayes risk, if the densities are true"))
     if part.fisher and part.fisher.w:
-        yield _print("fisher.w, fisher.criterion, fisher.offset", "w, J, -y0")
+        # The offset belongs to the unit vector, and not to Sw⁻¹ (m1 - m2).
+        yield _print("fisher.direction, fisher.criterion, fisher.offset", "w / |w|, J, -y0")
     elif part.fisher:
         yield _print("fisher.directions, fisher.criteria", "w, J")
 
