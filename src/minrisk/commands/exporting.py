@@ -8,6 +8,7 @@ from minrisk.commands.arguments import protect_inputs, refuse_beside, under_prio
 from minrisk.commands.reporting import _in_one_order, report
 from minrisk.export import write_rule
 from minrisk.export.lab import lab_program
+from minrisk.export.write import check_function_name
 from minrisk.files import PathLike, write_bytes
 from minrisk.inputs.labels import Priors
 from minrisk.io.model_file import load
@@ -61,11 +62,12 @@ def export(
 
 def _export_study(path: Path, output: Path, lang: Language | None) -> None:
     one_of(suffix := output.suffix.lower(), _LAB_CODE, Message("The suffix of a study's program"))
+    check_function_name(output)
     keys = read_study_keys(path)
     protect_inputs([output], [path, *map(path.parent.joinpath, named_files(keys))])
     with language.using(lang or keys.language or language.current()):
         program = lab_program(
             _in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem
         )
-    write_bytes(output, program.encode())
-    wrote(output)
+        write_bytes(output, program.encode())
+        wrote(output)

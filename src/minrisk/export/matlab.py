@@ -43,7 +43,8 @@ def _definition(constant: Constant) -> str:
     return f"{constant} = [{start}{text}];"
 
 
-def _string(text: str) -> str:
+def matlab_string(text: str) -> str:
+    """An expression for exactly this text."""
     runs = ((plain, "".join(run)) for plain, run in groupby(text, lambda c: c >= " "))
     parts = [
         "'" + run.replace("'", "''") + "'" if plain else f"char({list(map(ord, run))})"
@@ -57,7 +58,7 @@ def matlab_function(rule: ExportedRule) -> str:
     steps = rule.program.steps
     categories = [
         f"    X(:, {j + 1}) = category_codes(X(:, {j + 1}), "
-        f"{{{', '.join(map(_string, codes))}}}, {list(codes.values())});\n"
+        f"{{{', '.join(map(matlab_string, codes))}}}, {list(codes.values())});\n"
         for j, codes in rule.codes.items()
     ]
     extras = {"category_codes": bool(categories), "one_feature": rule.x.size == 1}
@@ -68,16 +69,21 @@ def matlab_function(rule: ExportedRule) -> str:
         name=rule.name,
         size=rule.x.size,
         count=len(rule.classes),
-        actions=", ".join(map(_string, rule.actions)),
+        actions=", ".join(map(matlab_string, rule.actions)),
         categories="".join(categories),
         steps=body(steps, _statement, "%"),
         constants=indent("\n".join(map(_definition, rule.program.constants)), "    "),
     )
+    return unclashed(rule.name, text)
+
+
+def unclashed(name: str, text: str) -> str:
+    """The `text` of the function file `name`, if that name means nothing else there."""
     code = re.sub(r"(?m)^\s*%.*|\A.*", "", text)
-    if rule.name in _KEYWORDS.split() or re.search(rf"\b{rule.name}\(", code):
+    if name in _KEYWORDS.split() or re.search(rf"\b{name}\(", code):
         raise InputError(
             "The name {name!r} already has a meaning in MATLAB or in the rule.",
             "Choose another name for the file, such as rule.m.",
-            name=rule.name,
+            name=name,
         )
     return text

@@ -39,6 +39,14 @@ def write_rule(model: Any, path: PathLike) -> None:
         raise InputError(
             "A model whose costs differ by row cannot be exported.", "Export it with fixed costs."
         )
+    check_function_name(path)
+    content = PRINTERS[suffix](ExportedRule.of(model, name))
+    write_bytes(path, content.encode() if isinstance(content, str) else content)
+
+
+def check_function_name(path: PathLike) -> None:
+    """Refuse a file whose function takes its name, if that cannot name a function."""
+    name, suffix = Path(path).stem, Path(path).suffix.lower()
     if suffix in (".c", ".m") and not re.fullmatch(r"[A-Za-z]\w{0,62}", name, re.ASCII):
         raise InputError(
             "The function takes the file's name, and {name!r} cannot name a function.",
@@ -46,5 +54,3 @@ def write_rule(model: Any, path: PathLike) -> None:
             name=name,
             suffix=suffix,
         )
-    content = PRINTERS[suffix](ExportedRule.of(model, name))
-    write_bytes(path, content.encode() if isinstance(content, str) else content)

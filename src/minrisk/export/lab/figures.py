@@ -33,7 +33,7 @@ def draw_rules(code: Script, problem: Problem, log_density: str | None) -> None:
         if problem.loss:
             code.let("grid_risk", "conditional_risk(grid_posterior, loss)")
         (_curves if schema.size == 1 else _regions)(code, problem)
-    elif rows is not None and len(rows) <= _MOST_BARS:
+    elif rows is not None and len(rows) <= _MOST_BARS and not problem.only_fisher:
         code.step(tr("Draw the result for each sample."))
         across = code.text(tr("Sample number"))
         code.call("plot_bars", code.text(tr("Posteriors")), "posterior", "classes", across)

@@ -44,5 +44,7 @@ def write_fisher(code: Script, problem: Problem, fisher: Fisher) -> None:
         priors = "priors" if method.uses_priors else code.vector([1] * len(fisher.classes))
         by_posterior = f"minimum_error(bayes_posterior(log_projected(along, x), {priors}))"
         code.let("by_fisher", "decide_by_threshold(z_new, z0)" if linear else by_posterior)
-        code.call("show_decisions", code.text(tr("Fisher decisions")), "by_fisher", "classes")
+        # A marker takes whatever is headed "decisions" for those of the main density.
+        heading = tr("Fisher decisions") if problem.only_fisher else tr("Classes by Fisher's rule")
+        code.call("show_decisions", code.text(heading), "by_fisher", "classes")
     draw_fisher(code, problem, "z0" if two else "[]")

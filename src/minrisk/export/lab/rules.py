@@ -85,6 +85,9 @@ class Rules:
             code.let("by_risk", "minimum_risk(risk)")
             heading = code.text(tr("Minimum-risk decisions") + which)
             code.call("show_decisions", heading, "by_risk", "actions")
+            if policy.actions[: len(policy.classes)] == policy.classes:
+                heading = tr("Samples on which the two rules differ") + which
+                code.show(heading, "rows_that_differ(by_error, by_risk)")
         if self.has_boundaries:
             code.step(tr("Where the minimum-risk decision changes."))
             headings = tr("Minimum-risk boundaries") + which, tr("Bayes risk") + which

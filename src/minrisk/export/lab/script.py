@@ -8,10 +8,18 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from minrisk.export.matlab import matlab_string, unclashed
+
 INDENT = "    "
 WIDTH = 88
 _CHINESE = re.compile("[\u4e00-\u9fff]")
 _ROOM = WIDTH - 2 * len(INDENT)
+# Naming a font that is absent would print a warning for every label.
+_CHINESE_FONTS = """\
+chinese = {'Microsoft YaHei', 'SimHei', 'PingFang SC', 'Hiragino Sans GB',
+           'Noto Sans CJK SC', 'Noto Sans CJK JP', 'WenQuanYi Zen Hei'}
+installed = {font.name for font in fontManager.ttflist}
+plt.rcParams['font.family'] = ['DejaVu Sans', *sorted(chinese & installed)]"""
 
 
 def number(value: float) -> str:
@@ -165,26 +173,18 @@ class Python(Script):
         return f"def {name}():\n{textwrap.indent(inside, INDENT)}"
 
     def program(self, name: str, about: str, calls: list[str], functions: list[str]) -> str:
-        code = "\n\n\n".join(functions)
+        code, setup = "\n\n\n".join(functions), []
         imports = ["import math"] * ("math." in code)
         imports += ["from types import SimpleNamespace"] * ("SimpleNamespace" in code)
-        imports += ["", "import matplotlib.pyplot as plt", "import numpy as np", ""]
+        imports += ["", "import matplotlib.pyplot as plt", "import numpy as np"]
+        if _CHINESE.search(code):
+            imports.append("from matplotlib.font_manager import fontManager")
+            setup.append(_CHINESE_FONTS)
+        if "$" in code:
+            setup.append("plt.rcParams['text.parse_math'] = False")
         head = "\n".join([*self.comment(about), "", "\n".join(imports).lstrip()])
-        fonts = f"plt.rcParams['font.family'] = {_CHINESE_FONT}\n" if _CHINESE.search(code) else ""
-        if fonts:
-            head = head.replace(
-                "as np\n", "as np\nfrom matplotlib.font_manager import fontManager\n"
-            )
-        run = textwrap.indent(fonts + "\n".join([*calls, "plt.show()"]), INDENT)
-        return f"{head}\n\n{code}\n\n\nif __name__ == '__main__':\n{run}\n"
-
-
-# Naming a font that is absent would print a warning for every label.
-_CHINESE_FONT = """['DejaVu Sans', *sorted(
-    {font.name for font in fontManager.ttflist}
-    & {'Microsoft YaHei', 'SimHei', 'PingFang SC', 'Hiragino Sans GB',
-       'Noto Sans CJK SC', 'Noto Sans CJK JP', 'WenQuanYi Zen Hei'}
-)]"""
+        run = textwrap.indent("\n".join([*setup, *calls, "plt.show()"]), INDENT)
+        return f"{head}\n\n\n{code}\n\n\nif __name__ == '__main__':\n{run}\n"
 
 
 class Matlab(Script):
@@ -192,7 +192,7 @@ class Matlab(Script):
     exp, say = "exp", "disp"
 
     def text(self, value: str) -> str:
-        return "'" + " ".join(value.splitlines()).replace("'", "''") + "'"
+        return matlab_string(value)
 
     def vector(self, values: Any) -> str:
         if len(values) == 1:
@@ -227,4 +227,4 @@ class Matlab(Script):
         # A script's local functions come last in MATLAB and first in Octave. Both accept a file
         # that holds functions alone.
         main = self.function(name, about, [call + self.end for call in calls])
-        return "\n\n".join([main, *functions]) + "\n"
+        return unclashed(name, "\n\n".join([main, *functions]) + "\n")

@@ -59,7 +59,8 @@ def _refittable(code: Script, sample: Sample, learner: Learner, model: BayesMode
 def _leave_one_out(
     code: Script, problem: Problem, learner: Learner, model: BayesModel, how: Recipe
 ) -> None:
-    name, schema = learner.method.name, problem.model.schema
+    name = "naive" if how.log_density == "log_discrete" else learner.method.name
+    schema = problem.model.schema
     code.step(tr("Leave-one-out for {name}: decide each sample without it.", name=name))
     write_settings(code, how)
     X, heading = "X", tr("Leave-one-out, {name}", name=name)
