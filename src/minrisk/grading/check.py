@@ -7,7 +7,14 @@ from typing import Literal
 from minrisk.grading.answers import Answer
 from minrisk.grading.headings import Objective, Topic
 from minrisk.grading.mistakes import describe
-from minrisk.grading.readings import BY_SHAPE, READERS, Difference, Reading, row_count
+from minrisk.grading.readings import (
+    BY_SHAPE,
+    READERS,
+    Difference,
+    Reading,
+    of_another_model,
+    row_count,
+)
 from minrisk.language import tr
 from minrisk.messages import InputError, listed
 from minrisk.results import hidden
@@ -98,6 +105,7 @@ def _readings(parts: Sequence[Problem], answer: Answer, rule: Objective | None) 
     readings = [
         reading
         for part in parts
+        if not of_another_model(part, answer)
         for topic in ([answer.topic] if answer.topic else BY_SHAPE)
         for reading in READERS[topic](part, answer, rule)
     ]

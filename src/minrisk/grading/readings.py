@@ -82,6 +82,18 @@ def _numbered(part: Problem, actions: Sequence[Label]) -> list[Label]:
     return [c for c in classes if c in actions] + [a for a in actions if a not in classes]
 
 
+def of_another_model(part: Problem, answer: Answer) -> bool:
+    """Whether the heading names a compared density or subset, and not the part's main model."""
+    words = set(re.findall(r"[a-z-]+", answer.heading.casefold()))
+    names = [learner.method.name for learner in part.learners]
+    others = {*names, *["fisher"] * bool(part.fisher)} - set(names[:1])
+    features = set(part.model.features)
+    subset = set() < set(re.findall(r"\w+", answer.heading)) & features < features
+    if answer.topic in ("direction", "boundaries"):
+        return False
+    return bool(words & others) or (bool(part.subsets) and subset and not answer.cells[1:])
+
+
 def row_count(part: Problem) -> int:
     return 0 if part.rows is None else len(part.rows)
 
@@ -177,11 +189,6 @@ def _counts(part: Problem, answer: Answer, rule: Objective | None) -> Iterator[R
 
 def _rate(part: Problem, answer: Answer, rule: Objective | None) -> Iterator[Reading]:
     if answer.topic is None or answer.numbers() is None or len(answer.cells) != 1:
-        return iter(())
-    # A rate that names another density, or some of the features, is not the main model's.
-    words, features = set(re.findall(r"[\w-]+", answer.heading)), set(part.model.features)
-    others = {learner.method.name for learner in part.learners[1:]}
-    if words & others or (part.subsets and set() < words & features < features):
         return iter(())
     priced = answer.topic == "bayes_risk"
 
