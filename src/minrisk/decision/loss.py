@@ -230,6 +230,7 @@ class Loss(Storable, kind="loss"):
             self._tables[key] = frozen(self.cells(key))
         return self._tables[key]
 
+    @documented("list of A lists of K costs")
     def cells(self, classes: Sequence[Label]) -> list[list[Cost]]:
         """`matrix`, in which a cost may differ by row."""
         return [self._row(action, tuple(classes)) for action in self._costs]

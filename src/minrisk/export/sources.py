@@ -19,12 +19,12 @@ from minrisk.export.program import (
     where,
 )
 from minrisk.methods.auto import Kernels
-from minrisk.methods.blending import _LEAST_LOG, CAPPED, DAMPED, Blend
+from minrisk.methods.blending import LEAST_LOG, CAPPED, DAMPED, Blend
 from minrisk.methods.boosted import Trees
 from minrisk.methods.given_scores import ClassifierScores
 from minrisk.methods.logistic import LinearScores
 from minrisk.methods.transforms import (
-    _CERTAIN,
+    CERTAIN,
     Design,
     Logarithms,
     LogOdds,
@@ -82,7 +82,7 @@ def _blend(p: Program, blend: Blend, x: Named) -> Named:
         top, rest = log_sum_exp(p, scores)
         if not member.silent_outside:
             p.refuse(top, top < RULED_OUT)
-        logs[m] = p.let("logs", at_least(p.let("logs", scores - top - rest), _LEAST_LOG))
+        logs[m] = p.let("logs", at_least(p.let("logs", scores - top - rest), LEAST_LOG))
     p.say("Calibration: a weighted sum of rising curves of the log posteriors.")
     total: Vector = p.constant("bias", blend.bias)
     for (m, curve), weights in zip(blend.terms.tolist(), blend.weights, strict=True):
@@ -114,8 +114,8 @@ def _transformed(p: Program, transform: Transform, x: Named) -> Named:
         case LogOdds():
             p.say("Probabilities become log odds. A value outside 0 to 1 has no answer.")
             p.refuse(x, apply("abs", x - 0.5) > 0.5 + 1e-6)
-            high = 1 - _CERTAIN
-            chance = p.let("chance", where(x > high, high, at_least(x, _CERTAIN)))
+            high = 1 - CERTAIN
+            chance = p.let("chance", where(x > high, high, at_least(x, CERTAIN)))
             return p.let("log_odds", apply("log", chance / (1 - chance)))
         case Design():
             return _design(p, transform, x)

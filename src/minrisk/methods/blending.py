@@ -13,12 +13,12 @@ from minrisk.numerics.logs import log_softmax
 
 STRAIGHT, DAMPED, CAPPED = range(3)
 # Below this a log posterior is as good as minus infinity, which could not be weighted.
-_LEAST_LOG = -1e4
+LEAST_LOG = -1e4
 
 
 def bent(scores: Array, curve: int) -> Array:
     """Log posteriors under equal priors: as they are, with a damped tail, or with a capped one."""
-    logs = np.maximum(log_softmax(np.maximum(scores, -1e300)), _LEAST_LOG)
+    logs = np.maximum(log_softmax(np.maximum(scores, -1e300)), LEAST_LOG)
     return (
         logs
         if curve == STRAIGHT

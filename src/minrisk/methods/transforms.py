@@ -20,7 +20,7 @@ from minrisk.storage import Storable
 _KNOTS = 200
 _NORMAL_LIMIT = 3.0
 # Probabilities closer than this to 0 or 1 are taken as this close.
-_CERTAIN = 1e-7
+CERTAIN = 1e-7
 _NO_LOGARITHM = NoticeKind(
     "no-logarithm", "Column {names} has negative values, so it is left without a logarithm."
 )
@@ -150,7 +150,7 @@ class LogOdds(Transform, kind="log-odds"):
     """Probabilities as log odds. A value outside 0 to 1 has none."""
 
     def __call__(self, block: Array) -> Array:
-        p = block.clip(_CERTAIN, 1 - _CERTAIN)
+        p = block.clip(CERTAIN, 1 - CERTAIN)
         return np.where(np.abs(block - 0.5) > 0.5 + 1e-6, np.inf, np.log(p / (1 - p)))
 
     def landmarks(self) -> Array:
