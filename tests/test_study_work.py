@@ -7,8 +7,14 @@ import re
 import numpy as np
 import pytest
 from commands import run
+from scipy.optimize import brentq
 from scipy.special import softmax
 from scipy.stats import norm
+
+import minrisk as mr
+from minrisk.decision.tally import Tally
+from minrisk.evaluation.evaluate import Evaluation
+from minrisk.study.limits import Limits
 
 LOSS = 'loss = { positive = "bad", miss = %s, false_alarm = 1 }\n'
 BY_ROW, FIXED = LOSS % '"amount"', LOSS % 8
@@ -114,6 +120,24 @@ def test_the_saving_and_its_baseline_keep_within_the_capacity(study, limit, loss
     assert part["capacity"][0]["next_place"] == pytest.approx(np.sort(gains)[-31])
 
 
+def test_the_interval_within_a_capacity_covers_the_true_saving():
+    loss = mr.Loss.binary(positive="bad", negative="good", miss=8, false_alarm=1)
+    densities = {"bad": mr.Gaussian(1.5, var=1), "good": mr.Gaussian(0, var=1)}
+    model = mr.BayesModel(densities, {"bad": 0.25, "good": 0.75})
+    policy, limits = model.policy(loss), Limits.of({"bad": 0.2}, loss.actions, None)
+    cut = brentq(lambda x: 0.25 * norm.sf(x - 1.5) + 0.75 * norm.sf(x) - 0.2, -5, 5)
+    truth = 0.2 * 0.75 + 0.8 * 2 - 0.75 * norm.sf(cut) - 2 * norm.cdf(cut - 1.5)
+
+    def covers(seed):
+        x, _, bad = loans(seed, 300)
+        scores = model.scores(x, np.where(bad, 0, 1))
+        free = Evaluation.of(Tally.of(scores, policy), "test")
+        low, high = limits.evaluation(free, scores, policy, None).baseline.saving_interval
+        return low <= truth <= high
+
+    assert 0.92 <= np.mean([covers(seed) for seed in range(300)]) <= 0.995
+
+
 def test_a_share_is_of_items_in_the_stated_priors(study):
     advice = study(FIXED + EQUAL + "capacity = { bad = 0.2 }").json["parts"][0]["advice"]
     bad, order = TRAIN[2], (-held_chance(0.5)).argsort()
@@ -136,7 +160,7 @@ def test_rows_are_decided_within_the_capacity_and_explained(study, tmp_path, pas
     assert [float(row["amount"]) for row in table] == pytest.approx(NEW[1])
     text = page(tmp_path / "r.html")
     assert "Decide bad for at most 7.5% of the items." in text
-    assert f"one more place for bad would save about {np.sort(gains)[-16]:.3g}." in text
+    assert f"one more place for bad would save about {np.sort(gains)[-16]:.3g} on 200 items" in text
     assert "costs the item's own amount" in text
 
 

@@ -88,6 +88,8 @@ def at_work(part: Result) -> Iterator[Block]:
             "{exhibit} gives the strongest reasons for each decision. The number in brackets is "
             "what that value adds to the log odds, against a typical item."
         )
+        if allocation:
+            yield prose("An item that was denied a place may have no reason but the lack of room.")
         rows = [
             [row.row, action_name(row.minimum_risk), joined(row.reasons or ())]
             for row in part.rows.listed[:MOST_ROWS]
@@ -203,7 +205,7 @@ def _drift(part: Result) -> Iterator[Paragraph]:
 
 
 def _more_places(part: Result, advice: Advice, money: _Money) -> Iterator[Paragraph]:
-    if not part.capacity or advice.unlimited_cost is None:
+    if not (part.capacity and part.allocation) or advice.unlimited_cost is None:
         return
     yield prose("What would change the advice: other costs, or another capacity.")
     for use in part.capacity:
@@ -211,7 +213,8 @@ def _more_places(part: Result, advice: Advice, money: _Money) -> Iterator[Paragr
         if use.next_place > 0:
             yield prose(
                 "By the model's probabilities, one more place for {action} would save about "
-                "{saving}.",
+                "{saving} on {rows} items.",
+                rows=len(part.allocation.risks),
                 action=action,
                 saving=money.each(use.next_place),
             )

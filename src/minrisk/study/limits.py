@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -92,7 +92,7 @@ class Limits:
         for a in (a for a in reversed(order) if mix[a] > 1e-12):
             action, share = label_text(policy.actions[a]), f"{100 * mix[a]:.3g}%"
             both = tr(
-                "{action} for a random {share}, else {rest}", action=action, share=share, rest=name
+                "{rest} (but {action} for a random {share})", action=action, share=share, rest=name
             )
             name = both if name else action
         return name, mix
@@ -111,12 +111,8 @@ class Limits:
         each = each + _prices(allocation)[:, None]
         gains = mix @ each - each[chosen, np.arange(len(chosen))]
         half = _half_width(scores, gains, np.ptp(each, axis=0), weights, priors, free.level)
-        kept: dict[str, Any] = {
-            key: getattr(free, key)
-            for key in ("calibration", "overlap", "training_error", "training_errors")
-        }
         baseline = Baseline(name, cost, saving, (saving - half, saving + half))
-        return replace(found, baseline=baseline, **kept)
+        return replace(found, baseline=baseline, calibration=free.calibration, overlap=free.overlap)
 
 
 def _prices(allocation: Allocation) -> Array:

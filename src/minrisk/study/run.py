@@ -318,7 +318,10 @@ def _rule(
         rule = RuleSummary.of(model, loss, exact=_has_exact_risk(problem))
     else:
         names = texts(model.classes), texts(policy.actions)
-        rule = RuleSummary(*names, LossTable.of(policy), *_unwritten(bool(limits)), None)
+        words = tr("For each item, take the action with the least expected cost.")
+        if limits:
+            words = tr("Choose the actions with the least total expected cost within the capacity.")
+        rule = RuleSummary(*names, LossTable.of(policy), [words], [], None)
     rates, actions = (rule.exact.confusion if rule.exact else None), policy.actions
     if held:
         found = held_evaluation(held, loss, priors, limits, problem.positive)
@@ -333,17 +336,6 @@ def _rule(
     if REJECT in policy.actions and REJECT not in policy.classes and rates is not None:
         rule = replace(rule, reject_rate=float(model.priors @ rates[:, actions.index(REJECT)]))
     return rule
-
-
-def _unwritten(limited: bool) -> tuple[list[str], list[str]]:
-    """A rule that has no one threshold, in words and in LaTeX."""
-    risk = r"\sum_j \lambda_i(a_i \mid \omega_j) \, P(\omega_j \mid x_i)"
-    if limited:
-        words = tr("Choose the actions with the least total expected cost within the capacity.")
-        return [words], [rf"\min_{{a_1, \ldots, a_n}} \sum_i {risk}, \quad n_a \le c_a"]
-    return [tr("For each item, take the action with the least expected cost.")], [
-        rf"\min_{{a_i}} {risk}"
-    ]
 
 
 def _variants(problem: Problem, held: HeldOut | None) -> Iterator[RuleSummary]:

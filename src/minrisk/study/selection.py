@@ -84,8 +84,9 @@ def held_evaluation(
 
 def _candidate(held: HeldOut, learner: Learner, limits: Limits | None) -> Candidate:
     result = held_evaluation(held, None, learner.priors, limits)
+    training = held.training_error if limits else cast(float, result.training_error)
     about = (learner.method.name, held.sample.schema.features, held.method)
-    errors = (cast(float, result.training_error), result.error)
+    errors = (training, result.error)
     costs = (result.mean_loss, result.mean_loss_interval)
     return Candidate(*about, *errors, *costs, False, result, held.model, learner)
 
