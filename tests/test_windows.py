@@ -157,6 +157,8 @@ def test_the_output_gets_the_name_that_was_meant(typed):
         ("--density lda qda", "commas"),
         ("--label --json", "--label needs a value"),
         ("--json=false", "takes no value"),
+        ("--header false", "takes no value"),
+        ("--priors normal=90%,abnormal=10%", "as in 0.3"),
         ("--test cells.csv", "belongs to 'report'"),
         ("--lable class", "'--label'"),
     ],
@@ -164,6 +166,19 @@ def test_the_output_gets_the_name_that_was_meant(typed):
 def test_a_slip_is_answered_with_its_cure(typed, cure):
     result = run("fit", "cells-labelled.csv", *typed.split())
     assert result.refused(cure), result.err
+
+
+def test_a_name_that_was_cut_short_is_completed():
+    table("my data.csv", 3)
+    assert run("fit", "my", "data.csv").refused("Did you mean 'my data.csv'")
+    assert run("fit", "cells-labelled").refused("Did you mean 'cells-labelled.csv'")
+    assert fitted_rows("'my", "data.csv'") == 6
+
+
+def test_each_number_counts_for_an_option_that_repeats():
+    Path("d.csv").write_text("x,class\n1,a\n3,a\n-999,a\n7,b\n9,b\n-1,b\n")
+    fit = ["fit", "d.csv", "--json", "--missing", "-999"]
+    assert run(*fit, "-1").json == run(*fit, "--missing", "-1").json != run(*fit).json
 
 
 def test_an_option_given_twice_is_not_dropped_in_silence():

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from minrisk.messages import InputError, Message
+from minrisk.messages import InputError, Message, listed, suggestion
 
 PathLike = str | os.PathLike[str]
 
@@ -109,6 +109,18 @@ def locked_by(path: PathLike) -> Path | None:
     return Path(path).parent / name[2:] if name.startswith("~$") else None
 
 
+def _near(path: Path) -> Message | None:
+    """The file that may be meant. Explorer hides suffixes, and a shell cuts names at a space."""
+    with suppress(OSError):
+        names = sorted({file.name for file in path.parent.iterdir()} - {path.name})
+        if longer := [
+            name for name in names if name.startswith((f"{path.name}.", f"{path.name} "))
+        ]:
+            return Message("Did you mean {word}?", word=listed(longer[:1]))
+        return suggestion(path.name, names)
+    return None
+
+
 @contextmanager
 def opened(path: PathLike) -> Iterator[BinaryIO]:
     """A file open for reading, or an `InputError` that says why it cannot be read."""
@@ -133,7 +145,11 @@ def opened(path: PathLike) -> Iterator[BinaryIO]:
         ) from error
     except OSError as error:
         raise InputError(
-            "Cannot read {path}: {reason}.", "Check the path.", path=path, reason=reason(error)
+            "Cannot read {path}: {reason}.",
+            "Check the path.",
+            path=path,
+            reason=reason(error),
+            hint=_near(Path(path)),
         ) from error
 
 

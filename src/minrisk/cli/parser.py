@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import takewhile
 from os.path import lexists  # Path.exists raises on a long typed answer.
-from pathlib import Path
 from shutil import get_terminal_size
 from typing import Any
 from unicodedata import east_asian_width
@@ -89,7 +88,7 @@ def parsed(
             continue
         if not (flag := known.get(name)):
             raise _unknown(name, known, takers(name))
-        if not flag.form and tied is not None:
+        if not flag.form and (tied is not None or (arguments and rest and _is_bare(rest[0]))):
             raise InputError("{name} takes no value.", "Give it alone, or leave it out.", name=name)
         if not flag.form:
             keywords[flag.keyword] = name == flag.names[0]
@@ -98,8 +97,11 @@ def parsed(
             raise InputError(
                 "{name} needs a value.", "Add {form} after it.", name=name, form=flag.form
             )
-        text = _whole(rest.popleft() if tied is None else tied, rest)
-        _refuse_stray(flag, list(takewhile(lambda w: not w.startswith("-"), rest)), arguments)
+        text = rest.popleft() if tied is None else tied
+        if flag.repeats and rest and _are_numbers(text, rest[0]):
+            rest.appendleft(name)
+        text = _whole(text, rest)
+        _refuse_stray(flag, list(takewhile(lambda w: not _OPTION.match(w), rest)), arguments)
         _store(flag, text, keywords)
     files = expanded(arguments)
     for flag in (flag for flag in flags if flag.names_rows and flag.keyword in keywords):
@@ -129,10 +131,20 @@ def _unknown(name: str, known: Iterable[str], takers: list[str]) -> InputError:
     )
 
 
+def _are_numbers(*words: str) -> bool:
+    return all(_NUMBERS.fullmatch(word) and not lexists(word) for word in words)
+
+
+def _is_bare(word: str) -> bool:
+    """Whether a word is neither an option nor, by the look of it, a file."""
+    named = lexists(word) or is_pattern(word) or re.search(r"\.[A-Za-z]|[/\\]", word)
+    return not (named or word in ("-", "--") or _OPTION.match(word))
+
+
 def _whole(value: str, rest: deque[str]) -> str:
     """A value with the words that go on with it: more numbers, or more of a list."""
     while rest and not lexists(word := rest[0]) and not _OPTION.fullmatch(word):
-        if _NUMBERS.fullmatch(word) and _NUMBERS.fullmatch(value):
+        if _are_numbers(value, word):
             value += " "
         elif "=" in value and "=" in word and not value.endswith(_COMMAS):
             value += ","
@@ -144,7 +156,7 @@ def _whole(value: str, rest: deque[str]) -> str:
 
 def _refuse_stray(flag: Flag, following: list[str], arguments: list[str]) -> None:
     """Words after an option's value are arguments, unless they may be meant as more of it."""
-    if len(arguments) + len(following) < 2 or not following:
+    if len(arguments) + len(following) < 2 or not following or following[0] == "--":
         return
     word = following[0]
     if flag.names_rows:
@@ -155,7 +167,7 @@ def _refuse_stray(flag: Flag, following: list[str], arguments: list[str]) -> Non
             word=word,
             name=flag.keyword,
         )
-    if arguments and not (lexists(word) or is_pattern(word) or Path(word).suffix):
+    if arguments and _is_bare(word):
         raise InputError(
             "{word!r} follows the value of `{name}`, and is not a file.",
             "Join a list with commas, and put a value that has spaces in double quotes.",

@@ -14,7 +14,10 @@ def parse_number(text: str, name: str) -> float:
         return float(top) / float(bottom) if slash else float(top)
     except (ValueError, ZeroDivisionError):
         raise InputError(
-            "`{name}`: {text!r} is not a number.", "Correct it.", name=name, text=text.strip()
+            "`{name}`: {text!r} is not a number.",
+            "Write it as in 0.3 or 1/3.",
+            name=name,
+            text=text.strip(),
         ) from None
 
 

@@ -48,7 +48,7 @@ def read_crossed(
         raise InputError(
             "{numbers!r} is not a file, and bare numbers do not say which axis is the decision.",
             "Save a table like this as a .csv file, and name that:\n\n  decision\\truth,{a},{b}\n  "
-            "{a},0,2\n  {b},4,0\n\n",
+            "{a},0,2\n  {b},4,0\n\nThere, each row is a decision.",
             numbers=Path(name_of(source)).name,
             a=a,
             b=b,
