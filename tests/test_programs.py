@@ -327,8 +327,13 @@ def test_comments_follow_the_language(code):
         (fitted([14, 2], 3, ""), "does not repair"),
         (f"data = {LI_HANG}\ndensity = 'knn'", "columns of text"),
         (CELLS.replace('"cells.csv"', "[1, nan]"), "missing values"),
+        (fitted([300, 300], 4, "fisher = false"), "2,424 values"),
+        (
+            "gaussians = { a = { mean = [0, 0, 0], sd = 1 }, b = { mean = [1, 1, 1], sd = 1 } }",
+            "nothing",
+        ),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_what_is_not_covered_is_named(keys, cause):
     with pytest.raises(mr.InputError, match=cause):

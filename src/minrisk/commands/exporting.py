@@ -20,6 +20,7 @@ from minrisk.study.costs import Costs
 from minrisk.study.loading import named_files
 
 _LAB_CODE = {".py": "python", ".m": "matlab"}
+_MOST_VALUES = 1_000_000
 
 
 def export(
@@ -67,7 +68,7 @@ def _export_study(path: Path, output: Path, lang: Language | None) -> None:
     protect_inputs([output], [path, *map(path.parent.joinpath, named_files(keys))])
     with language.using(lang or keys.language or language.current()):
         program = lab_program(
-            _in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem
+            _in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem, _MOST_VALUES
         )
         write_bytes(output, program.encode())
         wrote(output)

@@ -10,8 +10,6 @@ from minrisk.language import tr
 from minrisk.messages import Message
 from minrisk.study.problem import Problem
 
-_MOST_VALUES = 100_000
-
 
 def write_data(code: Script, problem: Problem) -> None:
     """Define `classes`, and whichever apply of `features`, `X`, `y`, `x`, `X_test` and `y_test`."""
@@ -46,8 +44,6 @@ def write_data(code: Script, problem: Problem) -> None:
 
 
 def _rows(code: Script, rows: Encoded) -> str:
-    if len(rows) * rows.schema.size > _MOST_VALUES:
-        raise uncovered(Message("a table of more than {count:,} values", count=_MOST_VALUES))
     values = np.array(rows.array(), dtype=np.float64)
     if np.isnan(values).any():
         raise uncovered(Message("missing values or unseen categories"))

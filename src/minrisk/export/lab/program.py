@@ -12,13 +12,16 @@ from minrisk.export.lab.rules import Rules, write_priors
 from minrisk.export.lab.script import INDENT, Matlab, Python, Script
 from minrisk.export.lab.validation import write_validation
 from minrisk.language import tr
-from minrisk.messages import Message, errors_at, one_of
+from minrisk.messages import InputError, Message, errors_at, one_of
+from minrisk.study.problem import Problem
 from minrisk.study.run import Result, StudyResult
 
 LANGUAGES: dict[str, type[Script]] = {"python": Python, "matlab": Matlab}
 
 
-def lab_program(result: StudyResult | Result, language: str, name: str = "lab") -> str:
+def lab_program(
+    result: StudyResult | Result, language: str, name: str = "lab", most_values: int = 2_000
+) -> str:
     """A program that solves a study without minrisk, with comments in the language in force.
 
     Parameters
@@ -28,6 +31,8 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
     language : {"python", "matlab"}
     name : str
         The name of MATLAB's main function, which should be that of its file.
+    most_values : int
+        The most data that a part may hold. The default suits a listing on paper.
 
     Returns
     -------
@@ -43,6 +48,7 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
     names = [f"part_{i + 1}" for i in range(len(parts))]
     for function, part in zip(names, parts, strict=True):
         with errors_at(part.title):
+            _check(part.problem, most_values)
             _write_part(code := LANGUAGES[language](), part)
         purpose = tr("Solve one problem, print its results and draw its figures.")
         functions.append(code.function(function, purpose, code.lines))
@@ -54,10 +60,25 @@ def lab_program(result: StudyResult | Result, language: str, name: str = "lab") 
     return code.program(name, about, [f"{function}()" for function in names], functions)
 
 
-def _write_part(code: Script, part: Result) -> None:
-    problem = part.problem
+def _check(problem: Problem, most_values: int) -> None:
+    size, tables = problem.model.schema.size, (problem.sample, problem.test, problem.rows)
+    if (values := size * sum(len(table) for table in tables if table)) > most_values:
+        raise InputError(
+            "The program would hold {count:,} values of data, and the limit here is {limit:,}.",
+            "Use fewer rows. 'minrisk export' allows more than a report does.",
+            count=values,
+            limit=most_values,
+        )
+    if not values and size > 2:
+        raise InputError(
+            "There is nothing for a program to decide or draw.", "Give some `rows` to decide."
+        )
     if problem.limits or any(loss.by_row for loss in problem.losses):
         raise uncovered(Message("capacities, or costs that differ by row"))
+
+
+def _write_part(code: Script, part: Result) -> None:
+    problem = part.problem
     code.call(code.say, code.text(f"== {part.title} =="))
     write_data(code, problem)
     write_priors(code, problem)
