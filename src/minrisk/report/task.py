@@ -57,8 +57,8 @@ def _given(part: Result, lab: bool) -> Iterator[Paragraph]:
         yield prose("The classifier uses {density}.", density=_model_name(part))
         if part.problem.has_likelihoods and schema.numeric and schema.categories:
             yield prose(
-                "That is for the numeric features alone; {features} are categories, and have a "
-                "table of frequencies each.",
+                "That is for the numeric features alone; each categorical one ({features}) has a "
+                "table of frequencies.",
                 features=joined(model.features[j] for j in schema.categories),
             )
         return
