@@ -132,6 +132,8 @@ def execute(text, code, folder, draw=False):
                 print(number)
         plt.close("all")
         return out.getvalue()
+    if draw:
+        program("gnuplot")
     (folder / "lab.m").write_text(text, "utf-8")
     for name in () if draw else GRAPHICS.split():
         (folder / f"{name}.m").write_text(f"function h = {name}(varargin)\nh = 0;\nend\n")

@@ -80,7 +80,7 @@ PURPOSES = {
         "The mean loss of the counted decisions. Priors, if given, weight the classes."
     ),
     "rows_that_differ": Message("The numbers, from 1, of the rows where a and b differ."),
-    "log": Message("The natural logarithm, with ln 0 = -inf and no warning."),
+    "log": Message("The natural logarithm, with no warning at 0."),
     "show": Message("Print numbers under a heading."),
     "show_decisions": Message("Print decisions by name."),
     "show_tables": Message("Print each feature's table, with one row for each class."),
