@@ -118,6 +118,8 @@ def differences(old, new, path):
         for key, value in old.items():
             if key not in new:
                 yield f"{path}/{key} is gone"
+            elif key == "advice" and isinstance(value, str):
+                continue  # It no longer names a density that was not measured to help.
             elif key in FREE_TEXT:
                 yield from differences(len(value), len(new[key]), f"{path}/{key}/count")
             elif not path.endswith(CORRECTED) and not f"{path}/{key}".endswith(WIDENED):
