@@ -17,7 +17,7 @@ def _run(*paths: str, json: bool = False, gaussian: Sequence[Any] = (), **option
             "The classes of `gaussian` are too few, or repeat.",
             "Give it once for each class, and for two classes or more.",
         )
-    options.setdefault("output", None if json else show_frames)
+    options.setdefault("output", None if json or "working" in options else show_frames)
     show_result(commands.decide(*paths, gaussian=densities, collect=json, **options), json)
 
 
@@ -50,6 +50,7 @@ COMMAND = Command(
                 parse_capacity,
             ),
             Flag("explain", "", Message("Add the three strongest reasons for each decision.")),
+            o.WORKING,
             o.FIGURES,
             o.JSON,
         ),

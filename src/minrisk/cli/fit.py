@@ -22,6 +22,7 @@ COMMAND = Command(
             o.output("MODEL", Message("Save the model here.")),
             o.PRIORS,
             Flag("scheduler", "ADDRESS", Message("Read the files on this Dask cluster.")),
+            o.WORKING,
             o.JSON,
         ),
         o.fitting(),

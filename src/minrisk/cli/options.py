@@ -100,6 +100,9 @@ def fitting(*names: str) -> Group:
 PRIORS = Flag("priors", "A=P,B=Q", Message("Priors by class, or 'equal'."), parse_priors)
 FIGURES = Flag("figures", "DIR", Message("Write figures into this folder."))
 FOLDS = Flag("folds", "K", Message("Use stratified k-fold, not leave-one-out."), parse_setting)
+WORKING = Flag(
+    "working", "", Message("Show the intermediate values, and work through the first row.")
+)
 JSON = Flag("json", "", Message("Print the result as JSON."))
 LANG = Flag("lang", "en|zh", Message("The language; by default the locale's."))
 TWO_COSTS = (

@@ -25,6 +25,7 @@ from minrisk.decision.policy import Policy
 from minrisk.decision.training import FAR_OFF
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, texts
+from minrisk.inputs.matrix import Encoded
 from minrisk.io.model_file import load
 from minrisk.io.tables.decisions import (
     Decided,
@@ -50,6 +51,7 @@ from minrisk.study.summaries import (
     ModelSummary,
     RuleSummary,
 )
+from minrisk.study.working import Working
 
 Consumer = Callable[[Iterable[pl.DataFrame]], object]
 
@@ -64,6 +66,7 @@ def decide(
     flag_unusual: bool = False,
     capacity: Capacity | None = None,
     explain: bool = False,
+    working: bool = False,
     figures: PathLike | None = None,
     collect: bool = False,
     **options: Any,
@@ -80,7 +83,7 @@ def decide(
         In place of a model file.
     values : (n, d) array, optional
         In place of files of rows.
-    output, collect, priors, flag_unusual, capacity, explain, figures, **options
+    output, collect, priors, flag_unusual, capacity, explain, working, figures, **options
         The other options of ``minrisk decide``, as keywords.
 
     Returns
@@ -110,12 +113,10 @@ def decide(
             raise InputError("`likelihoods` stands for the model and the rows.", "Give it alone.")
         known = Likelihoods(likelihoods, priors)
         policy = known.model.policy(costs.table(known.classes))
-        return _delivered(
-            [Decided(decision_columns(known.model.scores(known.values), policy))],
-            policy,
-            output,
-            collect,
-        )
+        decided = Decided(decision_columns(known.model.scores(known.values), policy))
+        given = Encoded(known.values, known.model.schema)
+        steps = Working.of(known.model, given) if working else None
+        return replace(_delivered([decided], policy, output, collect), working=steps)
     if not (paths or gaussian):
         raise InputError(
             "There is no model.", "Name a model file, or give `gaussian` or `likelihoods`."
@@ -131,6 +132,9 @@ def decide(
     if files and values is not None:
         raise InputError("There are rows in files and in `values`.", "Give the rows once.")
     sources: Sequence[TableSource] = files if values is None else [typed_rows(values, model)]
+    drawn = figures and not capacity
+    X = read_queries(sources, model, selection)[0] if sources and (drawn or working) else None
+    steps = Working.of(model, X) if working else None
     result: Decisions | ModelAndRule
     if sources:
         rows, unusual = written_rows(sources, model, selection), UnusualRows(model, flag_unusual)
@@ -142,7 +146,7 @@ def decide(
         batches = decided_batches(
             model, loss, rows, extras, allocation.chosen if allocation else None
         )
-        result = _delivered(batches, policy, output, collect)
+        result = replace(_delivered(batches, policy, output, collect), working=steps)
         tell(*rows.notes(), *unusual.notes())
         if (drift := check.result()).checked:
             result = replace(result, drift=drift.columns)
@@ -154,9 +158,9 @@ def decide(
     elif file or flag_unusual or capacity or explain:
         raise InputError("There are no rows to save or flag.", "Add a file of rows, or `values`.")
     else:
-        result = ModelAndRule(ModelSummary.of(model, loss), RuleSummary.of(model, loss))
-    if not capacity:
-        X = read_queries(sources, model, selection)[0] if sources and figures else None
+        summary = replace(ModelSummary.of(model, loss), working=steps)
+        result = ModelAndRule(summary, RuleSummary.of(model, loss))
+    if drawn:
         save_figures(figures, lambda draw: draw.model_figures(model, loss, X))
     return result
 

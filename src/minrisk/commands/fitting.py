@@ -26,6 +26,7 @@ from minrisk.methods.fit import statistics_of
 from minrisk.methods.registry import method_named
 from minrisk.progress import tell
 from minrisk.study.summaries import FisherSummary, ModelSummary
+from minrisk.study.working import Working
 
 
 def fit(
@@ -33,6 +34,7 @@ def fit(
     output: PathLike | None = None,
     priors: Priors = None,
     scheduler: str | None = None,
+    working: bool = False,
     **options: Any,
 ) -> ModelSummary:
     """Estimate class densities from files of labelled rows, in batches where the density allows.
@@ -42,7 +44,7 @@ def fit(
     Parameters
     ----------
     *paths : files of labelled rows
-    output, priors, scheduler, **options
+    output, priors, scheduler, working, **options
         The options of ``minrisk fit``, as keywords.
 
     Returns
@@ -61,12 +63,16 @@ def fit(
         learner = replace(learner, loss=costs.table(settled.classes))
         batches = settled_samples(paths, selection, settled)
         model = fit_batches(learner, statistics, batches).with_label(settled.label)
+        first = next(iter(settled_samples(paths, selection, settled))) if working else None
     else:
         data = labelled_rows(paths, selection)
         learner = replace(learner, loss=costs.table(data.y.classes))
         model = fit_rows(learner, data.sample).with_label(data.label)
+        first = data.sample
     tell(*model.notices)
     summary = ModelSummary.of(model)
+    if working and first:
+        summary = replace(summary, working=Working.of(model, first.X[:1]))
     if learner.loss and not summary.record:
         tell(Message("Too few rows can be held out, so the rule's cost on new rows is unknown."))
     save_model(model, output)

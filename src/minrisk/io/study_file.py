@@ -93,6 +93,7 @@ class PartKeys(_Keys):
     currency: str | None = None
     capacity: dict[str, int | float | str] = {}
     explain: bool = False
+    working: bool = False
     questions: list[QuestionName] | None = None
 
 

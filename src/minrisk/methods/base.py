@@ -122,6 +122,11 @@ class DensityMethod(Method):
     smoothing: float | None = option(
         "A", Message("Added to each category's count; 1 by default."), partial(number, low=0)
     )
+    prior_smoothing: float | None = option(
+        "A",
+        Message("Added to each class's count, where the priors are estimated."),
+        partial(number, low=0),
+    )
 
     @abstractmethod
     def fit_numeric(self, sample: Sample) -> Fit:
@@ -211,8 +216,13 @@ class Learner:
 
     @property
     def estimates_priors(self) -> bool:
-        """Whether a fit's priors are its class shares."""
-        return (self.priors or self.method.default_priors) is None and self.method.uses_priors
+        """Whether a fit's priors are its class shares. Smoothed ones are kept, like given ones."""
+        shares = (self.priors or self.method.default_priors) is None and not self._added_count
+        return shares and self.method.uses_priors
+
+    @property
+    def _added_count(self) -> float:
+        return float(self.method.options().get("prior_smoothing", 0))
 
     def fit(self, sample: Sample, *, sketch: bool = True) -> BayesModel:
         """The model of these rows. One that is soon dropped needs no `sketch` of them."""
@@ -234,7 +244,9 @@ class Learner:
     def policy(self, classes: tuple[Label, ...], counts: Array | None = None) -> Policy:
         """How its model of these classes decides."""
         priors = prior_array(
-            self.method.default_priors if self.priors is None else self.priors, classes, counts
+            self.method.default_priors if self.priors is None else self.priors,
+            classes,
+            None if counts is None else counts + self._added_count,
         )
         return Policy(
             classes, priors if self.method.uses_priors else prior_array("equal", classes), self.loss

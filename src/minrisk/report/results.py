@@ -13,6 +13,7 @@ from minrisk.report import evidence_tables, figures, part_tables, tables
 from minrisk.report.blocks import Block, Heading, Table, lesson, prose, said, together, vector
 from minrisk.report.exhibits import pictures
 from minrisk.report.recommendation import in_words
+from minrisk.report.working_tables import cited_working
 from minrisk.report.workings import rule_blocks, rule_lines, worked
 from minrisk.study.rows import DecidedRows
 from minrisk.study.run import Result
@@ -30,7 +31,7 @@ def is_borne_out(part: Result) -> bool:
 def model_drawings(part: Result) -> dict[str, Axes]:
     """The curves of one feature, or the regions of two with every rule's boundary."""
     problem, model = part.problem, part.problem.model
-    if not model.source.measured:
+    if not (model.source.measured and problem.has_one_rule(problem.loss)):
         return {}
     if len(model.features) != 2 or model.schema.categories:
         X = problem.sample.X if problem.rows is None and problem.sample else problem.rows
@@ -61,9 +62,9 @@ def posteriors(part: Result, rows: DecidedRows) -> Iterator[Block]:
 
 def risks(part: Result, rows: DecidedRows) -> Iterator[Block]:
     """The table of conditional risks."""
-    yield prose("The samples' conditional risks are in {exhibit}.") + lesson(
-        prose("In each row, the action with the least risk is taken.")
-    )
+    text = prose("The samples' conditional risks are in {exhibit}.")
+    least = lesson(prose("In each row, the action with the least risk is taken."))
+    yield text if part.capacity else text + least
     yield part_tables.risk_table(part, rows)
 
 
@@ -234,6 +235,7 @@ def section(title: str, blocks: Iterable[Block]) -> list[Block]:
 
 def results(part: Result) -> Iterator[Block]:
     """The tables and figures that the part asks for."""
+    yield from section(tr("Intermediate values"), cited_working(part.model.working))
     if not part.problem.only_fisher or part.problem.loss:
         yield from _bayes(part)
     if part.fisher and (sample := part.problem.sample):

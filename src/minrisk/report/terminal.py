@@ -6,6 +6,7 @@ from minrisk.evaluation.priors import PriorEstimate
 from minrisk.language import tr
 from minrisk.report import evidence_tables, part_tables, tables
 from minrisk.report.blocks import Heading, Table
+from minrisk.report.working_tables import working_tables
 from minrisk.study.run import Result, StudyResult
 from minrisk.study.summaries import (
     Assessment,
@@ -24,6 +25,7 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
             if result.record:
                 yield evidence_tables.headline(result.record)
             yield tables.class_table(result)
+            yield from working_tables(result.working)
         case FisherSummary():
             yield from (tables.class_table(result), *tables.fisher_tables(result))
         case Assessment():
@@ -35,7 +37,8 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
         case ModelAndRule(model, rule):
             if model.record:
                 yield evidence_tables.headline(model.record)
-            yield from (tables.class_table(model), tables.loss_table(rule.loss))
+            yield from (tables.class_table(model), *working_tables(model.working))
+            yield tables.loss_table(rule.loss)
             yield "\n".join(rule.text)
             if rule.regions:
                 yield tables.region_table(rule.regions)
@@ -47,7 +50,10 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
             for part in result.parts:
                 yield from _part(part)
         case Decisions():
-            pass  # The rows went out as they were decided.
+            yield from working_tables(result.working)
+            if rows := result.rows:  # Otherwise they went out as they were decided.
+                cells = [list(row.values()) for row in rows]
+                yield tables.cut(Table(tr("Decisions"), list(rows[0]), cells), most=200)
         case _:
             from minrisk.grading.sheets import Marks  # Only the checker should wait for this.
             from minrisk.report.verdicts import mark_blocks
@@ -82,7 +88,7 @@ def _part(part: Result) -> Iterator[Heading | Table | str]:
     if part.fisher and part.problem.only_fisher:
         yield from blocks_of(part.fisher)
     else:
-        yield tables.class_table(part.model)
+        yield from (tables.class_table(part.model), *working_tables(part.model.working))
         if part.rows:
             yield part_tables.posterior_table(part, part.rows)
     if rule := part.minimum_risk:

@@ -181,6 +181,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         currency=keys.currency,
         limits=_limits(keys, part) if keys.capacity else None,
         explain=keys.explain,
+        working=keys.working,
         questions=keys.questions,
         origins={
             "data": _origin(keys.data, reader),

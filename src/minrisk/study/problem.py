@@ -47,6 +47,7 @@ class Problem:
     stated for a `volume` of items, in a `currency`. A `narrowed` one keeps only its best subset.
     The main loss's rule keeps within the `limits`. To `explain` is to give each row its reasons.
     Students are marked on the `questions`; None leaves the choice to the checker.
+    With `working`, the intermediate values are shown.
     """
 
     title: str
@@ -66,6 +67,7 @@ class Problem:
     currency: str | None = None
     limits: Limits | None = None
     explain: bool = False
+    working: bool = False
     questions: Sequence[QuestionName] | None = None
     narrowed: bool = False
     notes: Sequence[Message] = ()

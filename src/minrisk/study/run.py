@@ -44,6 +44,7 @@ from minrisk.study.summaries import (
     RuleSummary,
     named_regions,
 )
+from minrisk.study.working import Working
 
 VERSION = 1
 # Past this the model's own risk is slow to sample, and held-out rows say more anyway.
@@ -194,6 +195,9 @@ def solve(problem: Problem, advising: bool = False) -> Result:
         held=held,
     )
     result.minimum_risk = _rule(problem, model, loss, held, priors, test_priors) if loss else None
+    if problem.working:
+        shown = sample.X[:1] if sample and problem.rows is None else problem.rows
+        result.model = replace(result.model, working=Working.of(model, shown))
     if selection and chosen:
         result.comparison = selection.candidates
         result.choice = held_evaluation(chosen, loss, priors, problem.limits)

@@ -24,6 +24,7 @@ from minrisk.messages import Message
 from minrisk.methods.fisher import OFFSET_RULES, Fisher, FisherMethod
 from minrisk.numerics import Array
 from minrisk.results import INLINE, hidden
+from minrisk.study.working import Working
 
 _MOST_COVARIANCE_FEATURES = 16
 _MOST_SCATTER_FEATURES = 256
@@ -73,6 +74,7 @@ class ModelSummary:
     loss: LossTable | None = None
     record: Record | None = None
     model: BayesModel = hidden()
+    working: Working | None = None
 
     @classmethod
     def of(cls, model: BayesModel, loss: Loss | None = None) -> Self:
@@ -281,6 +283,7 @@ class Decisions:
     rows: list[dict[str, Any]] | None = None
     capacity: "list[CapacityUse] | None" = None
     drift: list[str] | None = None
+    working: Working | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,64 @@
+"""What other courses' assignments ask for, checked against the books and closed forms."""
+
+import numpy as np
+import pytest
+from commands import run
+from scipy import stats
+
+# Example 4.1 of Li Hang's 统计学习方法.
+LI_HANG = "X1,X2,Y\n" + "\n".join(
+    map(",".join, zip("111112222233333", "SMMSSSMMLLLMMLL", "nnyynnnyyyyyyyn", strict=True))
+).replace(",n", ",-1").replace(",y", ",1")
+# Duda, Hart and Stork, chapter 2, examples 1 and 2.
+DUDA = ["--gaussian", "a:mean=3 6,var=0.5 2", "--gaussian", "b:mean=3 -2,var=2 2"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "discrete.csv").write_text(LI_HANG)
+    (tmp_path / "query.csv").write_text("X1,X2\n2,S\n")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("options", "factors", "joint"),
+    [
+        ("--smoothing 0", [[2 / 6, 3 / 9], [3 / 6, 1 / 9]], [1 / 15, 1 / 45]),
+        ("--prior-smoothing 1", [[3 / 9, 4 / 12], [4 / 9, 2 / 12]], [28 / 459, 5 / 153]),
+    ],
+)
+def test_li_hangs_examples_are_worked_through(options, factors, joint):
+    run("fit", "discrete.csv", "--categorical", "all", *options.split(), "-o", "m.json")
+    working = run("decide", "m.json", "query.csv", "--working", "--json").json["working"]
+    [row] = working["rows"]
+    assert list(row["factors"]) == ["X1 = 2", "X2 = S"]
+    assert np.allclose(list(row["factors"].values()), factors)
+    assert working["tables"]["X2"]["S"] == pytest.approx(factors[1])
+    assert row["joint"] == pytest.approx(joint)
+    assert row["posterior"][0] == pytest.approx(joint[0] / sum(joint))
+
+
+def test_gaussian_working_matches_the_book():
+    working = run("decide", *DUDA, "--values", "1 2", "--working", "--json").json["working"]
+    first, [pair], [row] = working["gaussians"][0], working["bounds"], working["rows"]
+    assert np.allclose(first["inverse"], [[2, 0], [0, 0.5]])
+    assert first["determinant"] == pytest.approx(1)
+    assert first["discriminant"]["linear"] == pytest.approx([6, 3])
+    assert pair["bhattacharyya"]["distance"] == pytest.approx(4.11157, abs=1e-5)
+    assert pair["bhattacharyya"]["bound"] == pytest.approx(0.008191, abs=1e-6)
+    assert pair["chernoff"]["bound"] <= pair["bhattacharyya"]["bound"]
+    assert row["mahalanobis"] == pytest.approx([4, 10**0.5])
+    log_density = stats.multivariate_normal([3, -2], 2).logpdf([1, 2])
+    assert row["discriminants"][1] == pytest.approx(log_density + np.log(2 * np.pi * 0.5))
+
+
+def test_a_study_shows_its_working(folder):
+    (folder / "s.toml").write_text(
+        "version = 1\n[[part]]\ndata = 'discrete.csv'\ncategorical = 'all'\nrows = 'query.csv'\n"
+        "working = true\noptions = { prior_smoothing = 1 }\n"
+    )
+    working = run("report", "s.toml", "--json").json["parts"][0]["model"]["working"]
+    assert working["rows"][0]["posterior"][0] == pytest.approx(0.651, abs=5e-4)
+    assert run("report", "s.toml", "-o", "r.html").status == 0
+    assert "Conditional probabilities of X2" in (folder / "r.html").read_text("utf-8")
