@@ -210,7 +210,7 @@ def test_pasted_rows(rows):
         (KNOWN + "priors = 'equl'", ["equal"]),
         (KNOWN + "priors = [{ a = 0.5, b = 0.5 }, { a = 0.5, c = 0.5 }]", ["'c'"]),
         (KNOWN + "loss = { mis = 1 }", ["'mis'", "'miss'"]),
-        (KNOWN + "loss = { miss = '1' }", ["loss.miss", "must be a number"]),
+        (KNOWN + "loss = { miss = true }", ["loss.miss", "must be a number"]),
         (KNOWN + "loss = { miss = 1 }", ["all three"]),
         (KNOWN + "positive = 'c'", ["positive", "'c'"]),
         (KNOWN + "kind = 'lab'", ["top of the file"]),

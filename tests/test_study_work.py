@@ -196,3 +196,13 @@ def test_the_command_takes_a_column_as_a_cost(study):
 )
 def test_refusals(study, keys, words):
     assert study(keys).refused(words)
+
+
+def test_the_appendix_plots_the_capacity_and_draws_no_one_rule(study, tmp_path):
+    keys = BY_ROW + 'features = ["x", "amount"]\nrows = "new.csv"\nexplain = true\n'
+    keys += "capacity = { bad = 15 }"
+    assert study(keys, "-o", "r.html", density='["qda", "lda"]').status == 0
+    text = page(tmp_path / "r.html")
+    assert "Cost against capacity" in text
+    assert "strongest reasons" in text
+    assert not re.search("Decision regions|Written out|Appendix: code", text)

@@ -19,7 +19,7 @@ COMMAND = Command(
     lambda: [o.own(o.output("FILE", Message("study.toml by default.")))],
     ["init fisher", "init data -o mine.toml --lang zh"],
     Message(
-        "The templates are cells (default), estimated, likelihoods, fisher, lab (all four) and "
-        "data."
+        "The templates are cells (default), estimated, likelihoods, fisher, lab (all four), "
+        "course (the demo) and data."
     ),
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from minrisk import language
 from minrisk.commands.arguments import protect_inputs, refuse_beside, under_priors, wrote
-from minrisk.commands.reporting import _in_one_order, report
+from minrisk.commands.reporting import in_one_order, report
 from minrisk.export import write_rule
 from minrisk.export.lab import lab_program
 from minrisk.export.write import check_function_name
@@ -68,7 +68,7 @@ def _export_study(path: Path, output: Path, lang: Language | None) -> None:
     protect_inputs([output], [path, *map(path.parent.joinpath, named_files(keys))])
     with language.using(lang or keys.language or language.current()):
         program = lab_program(
-            _in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem, _MOST_VALUES
+            in_one_order(report(path, lang=lang)), _LAB_CODE[suffix], output.stem, _MOST_VALUES
         )
         write_bytes(output, program.encode())
         wrote(output)

@@ -106,10 +106,11 @@ def report(
         )
     refuse_models(paths)
     one_of(code or "python", _PROGRAMS, "code")
-    if given.keys() & {"volume", "currency"}:
+    if given.keys() & {"volume", "currency", "capacity"}:
         if kind == "lab":
             refuse_beside(
-                Message("a lab report"), **{k: given.get(k) for k in ("volume", "currency")}
+                Message("a lab report"),
+                **{k: given.get(k) for k in ("volume", "currency", "capacity")},
             )
         kind = "decision"
     keys = read_study_keys(first) if from_file else _keys(paths, given, kind == "lab")
@@ -130,14 +131,14 @@ def report(
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
         if outputs:
-            write_reports(_in_one_order(result), outputs, tables, locate, diagnosed=diagnostics)
+            write_reports(in_one_order(result), outputs, tables, locate, diagnosed=diagnostics)
             wrote(*outputs, *tables.values())
         for path in models:
             _save(result.parts[0], path)
     return result
 
 
-def _in_one_order(result: StudyResult) -> StudyResult:
+def in_one_order(result: StudyResult) -> StudyResult:
     """Classes from data are sorted; here they follow a part that names them, so ω1 is one class."""
     orders = [part.problem.model.classes for part in result.parts if not part.problem.sample]
 

@@ -27,7 +27,7 @@ from minrisk.report.blocks import (
 from minrisk.report.exhibits import pictures
 from minrisk.report.flowchart import flowchart
 from minrisk.report.listing import listing
-from minrisk.report.recommendation import recommendation, signature
+from minrisk.report.recommendation import at_work, recommendation, signature
 from minrisk.report.tables import region_table
 from minrisk.report.task import task
 from minrisk.report.workings import rule_blocks
@@ -75,8 +75,10 @@ def compose(
             ),
             tr("Appendix: data and costs"): each(task),
             tr("Appendix: statistics"): each(_statistics, beside),
-            tr("Appendix: code"): each(lambda part: [Code(listing(part, advising=True))]),
         }
+        # The listing knows neither columns of costs nor a capacity, and would give other numbers.
+        if all(part.problem.has_one_rule(part.problem.loss) for part in parts):
+            sections[tr("Appendix: code")] = each(lambda part: [Code(listing(part, advising=True))])
     else:
         title = tr("Lab report: Bayes decisions")
         if any(part.fisher for part in parts):
@@ -140,6 +142,7 @@ def _statistics(part: Result) -> Iterator[Block]:
     if advice := part.leading_advice:
         yield prose("{exhibit} sets the rule's cost beside that of the simpler choices.")
         yield part_tables.cost_table(part, advice)
+    yield from at_work(part)
     measured = (r for r in (part.rule.test, part.rule.held_out) if r and r.priced and not r.overlap)
     yield from (said(evidence_tables.headline(result)) for result in measured)
     yield from together(analysis.comparison(part))
@@ -147,7 +150,8 @@ def _statistics(part: Result) -> Iterator[Block]:
     if advice and advice.ranges:
         yield prose("Within the ranges of {exhibit}, the advice stays the same.")
         yield part_tables.range_table(advice)
-    if part.model.covariances and len(part.model.features) <= _MOST_WRITTEN_FEATURES:
+    short = len(part.model.features) <= _MOST_WRITTEN_FEATURES
+    if part.rule.latex and part.model.covariances and short:
         yield prose("Written out, the rule is")
         yield from rule_blocks(part.rule.latex)
     if (regions := part.rule.regions) and len(regions) < 6:
