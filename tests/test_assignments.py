@@ -4,6 +4,11 @@ import numpy as np
 import pytest
 from commands import run
 from scipy import stats
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.neighbors import KNeighborsClassifier
+
+from minrisk.inputs.sample import Sample
+from minrisk.methods.folds import splits
 
 # Example 4.1 of Li Hang's 统计学习方法.
 LI_HANG = "X1,X2,Y\n" + "\n".join(
@@ -62,3 +67,53 @@ def test_a_study_shows_its_working(folder):
     assert working["rows"][0]["posterior"][0] == pytest.approx(0.651, abs=5e-4)
     assert run("report", "s.toml", "-o", "r.html").status == 0
     assert "Conditional probabilities of X2" in (folder / "r.html").read_text("utf-8")
+
+
+def labelled(name, seed, n=30):
+    y = np.arange(n) % 2
+    X = np.random.default_rng(seed).normal(size=(n, 2)) + y[:, None]
+    np.savetxt(name, np.c_[X, y], delimiter=",", header="u,v,class", comments="")
+    return X, y
+
+
+def test_a_list_compares_each_value_on_each_test_file(folder):
+    X, y = labelled("train.csv", 0)
+    tests = {"a.csv": labelled("a.csv", 1), "b.csv": labelled("b.csv", 2, 20)}
+    words = "train.csv --density knn --scale 1 --neighbours 1,3,5 --test a.csv --test b.csv"
+    found = run("evaluate", *words.split(), "--figures", "f", "--json").json
+    assert [c["options"]["neighbours"] for c in found["comparison"]] == [1, 3, 5]
+    expected = {
+        (f"knn neighbours={k}", name): (KNeighborsClassifier(k).fit(X, y).predict(Q) != truth).sum()
+        for k in (1, 3, 5)
+        for name, (Q, truth) in tests.items()
+    }
+    assert {(t["model"], t["file"]): t["errors"] for t in found["tests"]} == expected
+    assert (folder / "f" / "comparison.png").exists()
+    (folder / "s.toml").write_text(
+        "version = 1\n[[part]]\ndata = 'train.csv'\ntest = ['a.csv', 'b.csv']\ndensity = 'knn'\n"
+        "options = { scale = 1, neighbours = [1, 3, 5] }\n"
+    )
+    [part] = run("report", "s.toml", "--json").json["parts"]
+    assert {(t["model"], t["file"]): t["errors"] for t in part["tests"]} == expected
+
+
+@pytest.mark.parametrize(
+    ("typed", "tried"),
+    [("1,0.1", [[1, 0.1]]), ("1;0.1", [1, 0.1]), ("1,2,3", [1, 2, 3]), ("1,2;3", [[1, 2], 3])],
+)
+def test_a_bandwidth_for_each_column_stays_one_setting(typed, tried):
+    labelled("train.csv", 0)
+    found = run("evaluate", "train.csv", "--density", "lda,parzen", "--bandwidth", typed, "--json")
+    assert [c["options"].get("bandwidth") for c in found.json["comparison"]] == [None, *tried]
+
+
+def test_a_comparison_takes_seeded_random_splits():
+    X, y = labelled("train.csv", 0)
+    words = "evaluate train.csv --density lda,qda --test-share 0.4 --repeats 3 --seed 7 --json"
+    found = run(*words.split()).json["comparison"][0]
+    wrong = [
+        LinearDiscriminantAnalysis().fit(X[train], y[train]).predict(X[test]) != y[test]
+        for train, test in splits(Sample.of(X, y), 1, 3, 7, 0.4)
+    ]
+    assert found["error"] == pytest.approx(np.mean(wrong))
+    assert found["mean_loss_interval"] == [None, None]

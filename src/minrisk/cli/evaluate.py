@@ -32,6 +32,13 @@ COMMAND = Command(
             Flag(
                 "subset", "COLS", Message("A set of features to compare; repeatable."), repeats=True
             ),
+            Flag(
+                "test",
+                "FILE",
+                Message("A file of labelled rows to test on; repeatable."),
+                repeats=True,
+            ),
+            o.SEED,
             o.FIGURES,
             o.JSON,
         ),
@@ -42,9 +49,10 @@ COMMAND = Command(
     [
         "evaluate model.json test1.txt --map 1=MALE,2=FEMALE",
         "evaluate fisher-train.csv --density lda,qda,fisher --subset x1,x2 --subset x2,x3",
+        "evaluate train.csv --density knn --neighbours 1,3,5 --test a.csv --test b.csv",
     ],
     Message(
-        "`priors` decide, and also weight the classes' errors. A list of densities, or several "
-        "`subset`, gives a comparison."
+        "`priors` decide, and also weight the classes' errors. A list for `density` or for any of "
+        "its options, or several `subset`, gives a comparison."
     ),
 )

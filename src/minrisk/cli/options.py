@@ -103,6 +103,9 @@ FOLDS = Flag("folds", "K", Message("Use stratified k-fold, not leave-one-out."),
 WORKING = Flag(
     "working", "", Message("Show the intermediate values, and work through the first row.")
 )
+SEED = Flag(
+    "seed", "N", Message("Another seed gives other random draws; 0 by default."), parse_setting
+)
 JSON = Flag("json", "", Message("Print the result as JSON."))
 LANG = Flag("lang", "en|zh", Message("The language; by default the locale's."))
 TWO_COSTS = (

@@ -40,9 +40,14 @@ def parse_capacity(text: str, name: str) -> dict[str, float | str]:
 
 
 def parse_setting(text: str, name: str) -> Any:
-    """A whole number, a number or a list of numbers; or else the text itself."""
-    if not re.match(r"[-+−.\d]", text):
+    """A whole number, a number or a list of numbers; or else the text itself.
+
+    Semicolons separate lists.
+    """
+    if not re.match(r"[-+−.\d]", text) or re.search(r",[a-z]+(,|$)", text):
         return text
+    if ";" in text:
+        return [[parse_number(v, name) for v in part.split(",")] for part in text.split(";")]
     numbers = [
         int(part) if part.isdecimal() else parse_number(part, name) for part in text.split(",")
     ]

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -23,18 +23,21 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.evaluation.cross_validation import cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes, priced_policy
+from minrisk.evaluation.file_errors import FileError, file_errors
 from minrisk.evaluation.held_out import Findings, HeldOut
 from minrisk.evaluation.leave_one_out import leave_out_batches
-from minrisk.evaluation.validation import compare_learners, hold_out
+from minrisk.evaluation.validation import candidate_names, compare_learners, hold_out
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
-from minrisk.io.tables.queries import QueryFiles
-from minrisk.io.tables.reader import total_bytes
+from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.queries import QueryFiles, read_test
+from minrisk.io.tables.reader import name_of, total_bytes
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, warn
 from minrisk.methods.base import Learner
+from minrisk.methods.option_lists import each_setting, has_lists
 from minrisk.methods.registry import learner_of
 from minrisk.progress import tell
 from minrisk.study.costs import Costs
@@ -45,6 +48,7 @@ from minrisk.study.summaries import Assessment, FixedAction
 STREAM_BYTES = 2**25
 # Rows are a model's own if they share this much with its training rows, either way.
 _OWN_SHARE = 0.85
+_CODES = ("map", "case", "encoding")
 SAVED = Message("a saved model")
 
 
@@ -54,7 +58,9 @@ def evaluate(
     folds: int | None = None,
     test_share: float | None = None,
     repeats: int | None = None,
+    seed: int = 0,
     subset: Sequence[str] = (),
+    test: Sequence[PathLike] = (),
     figures: PathLike | None = None,
     stream: bool | None = None,
     **options: Any,
@@ -66,7 +72,7 @@ def evaluate(
     *paths : files of labelled rows, after any model file
     stream : bool, optional
         Whether to read the rows in batches.
-    priors, folds, test_share, repeats, subset, figures, **options
+    priors, folds, test_share, repeats, seed, subset, test, figures, **options
         The options of ``minrisk evaluate``, as keywords.
 
     Returns
@@ -78,9 +84,9 @@ def evaluate(
         raise InputError("`folds` and `test_share` are two ways to split the rows.", "Give one.")
     splitting = (folds, test_share, repeats) != (None, None, None)
     model, files = model_and_files(paths, priors)
-    refuse_beside(SAVED, **fitting if model else {})
+    refuse_beside(SAVED, **(fitting | {"test": test or None}) if model else {})
     selection = costs.reading(selection, model)
-    if not (splitting or subset or figures) and (
+    if not (splitting or subset or test or figures or has_lists(fitting)) and (
         total_bytes(files) > STREAM_BYTES if stream is None else stream
     ):
         if streamed := _streamed(model, files, priors, costs, selection, fitting):
@@ -88,13 +94,15 @@ def evaluate(
         tell(Message("This needs all rows at once, so they are read into memory."))
     data = labelled_rows(files, selection, model)
     sample, loss = data.sample, costs.table(data.y.classes)
-    test, own = tested_on(model, [sample], loss, priors, costs.positive) if model else (None, None)
-    if model is None or own:
-        learners = (
-            [own]
-            if own
-            else [Learner(method, priors, loss) for method in methods_of(fitting, costs.stated)]
-        )
+    tested, own = (
+        tested_on(model, [sample], loss, priors, costs.positive) if model else (None, None)
+    )
+    if own:
+        learners = [own]
+    elif model is None:
+        named = partial(methods_of, priced=costs.stated)
+        methods = each_setting(named, fitting, len(sample.schema.numeric))
+        learners = [Learner(method, priors, loss) for method in methods]
     elif splitting or subset:
         raise InputError("Splits and subsets refit the model.", "Give the training file alone.")
     else:
@@ -102,17 +110,28 @@ def evaluate(
             figures,
             lambda draw: (
                 draw.reject_figure(data.y, model.posterior(data.X), model.classes, costs.reject)
-                | draw.reliability_figure(test and test.calibration)
+                | draw.reliability_figure(tested and tested.calibration)
                 | draw.model_figures(model, loss, data.X, data.y)
             ),
         )
-        return Assessment(test)
+        if len(files) == 1 or data.label is None:
+            return Assessment(tested)
+        each = {name_of(file): read_test([file], model, selection).sample for file in files}
+        return Assessment(tested, tests=file_errors({name_of(paths[0]): model}, each, loss))
+
+    def on_tests(models: Mapping[str, BayesModel]) -> list[FileError] | None:
+        if not test:
+            return None
+        # The columns that are named belong to the training rows; a test is matched to the model.
+        whole = (learners[0].fit(sample) if subset else next(iter(models.values()))).with_label(
+            data.label
+        )
+        codes = selection_of(**{key: options[key] for key in _CODES if options.get(key)})
+        reading = costs.reading(codes, whole)
+        each = {name_of(file): labelled_rows([file], reading, whole).sample for file in test}
+        return file_errors(models, each, loss)
+
     if len(learners) > 1 or subset:
-        if (test_share, repeats, figures) != (None, None, None):
-            raise InputError(
-                "A comparison takes `folds`, but no other splits and no `figures`.",
-                "Leave those out.",
-            )
         features = FileTable.of(
             np.empty((0, sample.schema.size)), sample.schema.features, str(files[0])
         )
@@ -120,7 +139,11 @@ def evaluate(
             sample.schema.positions(features.several([str(names)], "subset")) for names in subset
         ]
         learners = [replace(learner, loss=loss or learner.loss) for learner in learners]
-        return Assessment(comparison=compare_learners(sample, learners, subsets, folds).candidates)
+        ranking = compare_learners(sample, learners, subsets, folds, test_share, repeats, seed)
+        found = ranking.candidates
+        tests = on_tests(dict(zip(candidate_names(found), (c.model for c in found), strict=True)))
+        save_figures(figures, lambda draw: draw.comparison_figure(found))
+        return Assessment(comparison=found, tests=tests)
     learner, splits, result = learners[0], None, None
     if splitting:
         priced = replace(learner, loss=loss or learner.loss)
@@ -130,13 +153,14 @@ def evaluate(
             learner.method.folds if folds is None else folds,
             test_share,
             repeats,
+            seed,
             cut=model.threshold if model else None,
         )
-    if held := splits.held_out if splits else hold_out(sample, learner):
+    if held := splits.held_out if splits else hold_out(sample, learner, seed=seed):
         tell(*held.model.notices)
         result = replace(
             _findings(held, model, loss).evaluation(priors, costs.positive),
-            overlap=test.overlap if test else None,
+            overlap=tested.overlap if tested else None,
         )
         tell(*far_off_notices(learner, result.calibration))
         save_figures(
@@ -151,7 +175,8 @@ def evaluate(
         save_figures(figures, lambda draw: draw.assumption_figures(check))
     shares = Policy(sample.classes, sample.counts / sample.counts.sum(), loss or learner.loss)
     fixed = None if result else FixedAction.of(shares)
-    return Assessment(result, splits, check.classes if check else None, fixed_action=fixed)
+    tests = on_tests({learner.method.name: (splits or cast(HeldOut, held)).model})
+    return Assessment(result, splits, check.classes if check else None, None, fixed, tests)
 
 
 def tested_on(

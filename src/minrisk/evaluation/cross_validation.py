@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from minrisk.decision.loss import Loss, amounts_in
+from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import TunedCut
+from minrisk.decision.tally import Tally
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.matrix import Categorical
@@ -29,7 +31,8 @@ class CrossValidation:
     """The `errors` and `losses` of each split, with their means and standard deviations.
 
     Splits share training rows, so the spread is not a standard error. `held_out` has every
-    row's scores from the first round of k-fold, and is None for random splits.
+    row's scores from the first round of k-fold, and is None for random splits. `tally` adds up
+    all splits, and `model` is fitted on all rows.
     """
 
     splits: int
@@ -40,6 +43,8 @@ class CrossValidation:
     errors: Array = hidden()
     losses: Array = hidden()
     held_out: HeldOut | None = hidden()
+    tally: Tally = hidden()
+    model: BayesModel = hidden()
 
     def __repr__(self) -> str:
         return (
@@ -109,6 +114,7 @@ def cross_validate_sample(
         if sample.y.counts.max() < 2:
             raise InputError("Every class has one row, so none can be held out.", "Add rows.")
     repeats = (20 if test_share else 1) if repeats is None else whole(repeats, "repeats", 1)
+    seed = whole(seed, "seed")
     model, sample = learner.fit(sample).with_cut(cut), sample[:]
     policy, chosen = model.policy(), splits(sample, folds, repeats, seed, test_share)
     method = "k-fold" if sample.order is None else "later rows"
@@ -136,7 +142,7 @@ def cross_validate_sample(
         )
     )
     means = (overall.mean(policy.wrong), _spread(errors), overall.cost(), _spread(losses))
-    return CrossValidation(len(tallies), *means, errors, losses, held)
+    return CrossValidation(len(tallies), *means, errors, losses, held, overall, model)
 
 
 def auc_within_folds(sample: Sample, learner: Learner) -> float:

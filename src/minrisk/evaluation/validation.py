@@ -1,12 +1,14 @@
 """Held-out scores by the best method at hand, and what is chosen from them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
-from minrisk.evaluation.cross_validation import cross_validate_sample
+from minrisk.decision.tally import Tally
+from minrisk.evaluation.cross_validation import CrossValidation, cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.intervals import Interval
@@ -16,13 +18,14 @@ from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import rows_stand_alone
+from minrisk.methods.option_lists import each_setting
 from minrisk.methods.registry import methods_named
 from minrisk.methods.weights import weighed
 from minrisk.progress import track
 from minrisk.results import hidden
 
 
-def hold_out(sample: Sample, learner: Learner, folds: int | None = None) -> HeldOut:
+def hold_out(sample: Sample, learner: Learner, folds: int | None = None, seed: int = 0) -> HeldOut:
     """Leave-one-out where it is cheap and each row stands alone, and otherwise k-fold."""
     if folds is None and rows_stand_alone(sample):
         cheap = learner.mergeable and (learner.mergeable.has_closed_form or len(sample) <= 500)
@@ -32,14 +35,17 @@ def hold_out(sample: Sample, learner: Learner, folds: int | None = None) -> Held
     return cast(
         HeldOut,
         cross_validate_sample(
-            sample, learner, learner.method.folds if folds is None else folds
+            sample, learner, learner.method.folds if folds is None else folds, seed=seed
         ).held_out,
     )
 
 
 @dataclass(frozen=True)
 class Candidate:
-    """One density on one set of features, with its held-out `evaluation`."""
+    """One density on one set of features, with its held-out `evaluation`.
+
+    Repeated `splits` test a row many times, so they give no interval.
+    """
 
     density: str
     features: tuple[str, ...]
@@ -52,6 +58,39 @@ class Candidate:
     evaluation: Evaluation = hidden()
     model: BayesModel = hidden()
     learner: Learner = hidden()
+    splits: CrossValidation | None = None
+    options: Mapping[str, Any] = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", self.learner.method.options())
+
+
+def varied_options(candidates: Sequence[Candidate]) -> list[str]:
+    """The options in which candidates of one density differ."""
+    first: dict[str, Candidate] = {}
+    varied = (
+        name
+        for c in candidates
+        for name, value in c.options.items()
+        if repr(first.setdefault(c.density, c).options.get(name)) != repr(value)
+    )
+    return list(dict.fromkeys(varied))
+
+
+def candidate_names(candidates: Sequence[Candidate], *, features: bool = True) -> list[str]:
+    """Each density with what tells it from the others, as in "knn neighbours=3"."""
+    varied = varied_options(candidates)
+    features = features and len({c.features for c in candidates}) > 1
+    return [
+        " ".join(
+            [
+                c.density,
+                *(f"{name}={c.options[name]}" for name in varied if name in c.options),
+                *[f"({', '.join(c.features)})"] * features,
+            ]
+        )
+        for c in candidates
+    ]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,11 +105,13 @@ class Ranking:
         return next(candidate for candidate in self.candidates if candidate.best)
 
     def __repr__(self) -> str:
-        lines = ["density  training error  held-out error  mean loss  features"]
+        names = candidate_names(self.candidates, features=False)
+        width = max(8, *map(len, names))
+        lines = [f"{'density':{width}} training error  held-out error  mean loss  features"]
         lines += [
-            f"{c.density:8} {c.training_error:14.4f}  {c.error:14.4f}  "
+            f"{name:{width}} {c.training_error:14.4f}  {c.error:14.4f}  "
             f"{c.mean_loss:9.4g}  {', '.join(c.features)}"
-            for c in self.candidates
+            for name, c in zip(names, self.candidates, strict=True)
         ]
         return "\n".join(lines)
 
@@ -85,6 +126,9 @@ def compare(
     priors: Priors = None,
     weights: Any = None,
     folds: int | None = None,
+    test_share: float | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
     categorical: Categorical = None,
     groups: Any = None,
     order: Any = None,
@@ -95,7 +139,8 @@ def compare(
     Parameters
     ----------
     X, y, priors, weights, categorical, groups, order, **options
-        As in `fit`. Given priors also weight the classes' errors.
+        As in `fit`. Given priors also weight the classes' errors. Each value in an option's list
+        is tried, unless the list is a `bandwidth` or `scale` with a number for each column.
     densities : sequence of str
         Any of `fit`'s densities, and "fisher".
     features : sequence of sequences, optional
@@ -103,16 +148,20 @@ def compare(
     loss : Loss, optional
     folds : int, optional
         Use k-fold throughout, instead of leave-one-out wherever that has a closed form.
+    test_share, repeats, seed
+        As in `cross_validate`.
 
     Returns
     -------
     Ranking
     """
-    learners = [Learner(method, priors, loss) for method in methods_named(densities, **options)]
     sample = weighed(Sample.of(X, y, weights, categorical, groups, order, amounts_in(loss)))
-    return compare_learners(
-        sample, learners, list(map(sample.schema.positions, features or ())), folds
+    methods = each_setting(
+        lambda one: methods_named(densities, **one), options, len(sample.schema.numeric)
     )
+    learners = [Learner(method, priors, loss) for method in methods]
+    subsets = list(map(sample.schema.positions, features or ()))
+    return compare_learners(sample, learners, subsets, folds, test_share, repeats, seed)
 
 
 def compare_learners(
@@ -120,6 +169,9 @@ def compare_learners(
     learners: Sequence[Learner],
     subsets: Sequence[Sequence[int]] = (),
     folds: int | None = None,
+    test_share: float | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
 ) -> Ranking:
     """`compare` on checked input, with `subsets` as positions."""
     trials = [
@@ -127,15 +179,29 @@ def compare_learners(
     ]
     candidates = []
     for rows, learner in track(trials, len(trials)):
-        held = hold_out(rows, learner, folds)
-        result = held.findings().evaluation(learner.priors)
-        about = (
-            learner.method.name,
-            rows.schema.features,
-            held.method,
-            cast(float, result.training_error),
-        )
-        measures = (result.error, result.mean_loss, result.mean_loss_interval)
-        candidates.append(Candidate(*about, *measures, False, result, held.model, learner))
+        if test_share is None and repeats is None:
+            held, splits = hold_out(rows, learner, folds, seed), None
+            model, result = held.model, held.findings().evaluation(learner.priors)
+        else:
+            k = learner.method.folds if folds is None else folds
+            splits = cross_validate_sample(rows, learner, k, test_share, repeats, seed)
+            model, result = splits.model, _over_splits(splits, rows, learner.priors)
+        about = (learner.method.name, rows.schema.features, result.method)
+        errors = (cast(float, result.training_error), result.error)
+        costs = (result.mean_loss, result.mean_loss_interval)
+        candidates.append(Candidate(*about, *errors, *costs, False, result, model, learner, splits))
     best = min(candidates, key=lambda candidate: candidate.mean_loss)
     return Ranking(tuple(replace(c, best=c is best) for c in candidates))
+
+
+def _over_splits(splits: CrossValidation, rows: Sample, priors: Priors) -> Evaluation:
+    scores = splits.model.scores(rows.X, rows.y.codes, rows.weights)
+    training = Evaluation.of(Tally.of(scores, splits.tally.policy), "training", priors)
+    method = splits.held_out.method if splits.held_out else "random splits"
+    unknown = (math.nan, math.nan)
+    return replace(
+        Evaluation.of(splits.tally, method, priors),
+        training_error=training.error,
+        error_interval=unknown,
+        mean_loss_interval=unknown,
+    )

@@ -31,18 +31,27 @@ from minrisk.numerics.sketch import RowAngles
 
 @dataclass(frozen=True)
 class Option:
-    """How one field of a method is typed (`form`), described and checked."""
+    """How one field of a method is typed (`form`), described and checked.
+
+    One that is `by_column` also takes a list with a number for each column.
+    """
 
     form: str
     help: Message
     check: Callable[[Any, str], object] | None
+    by_column: bool = False
 
 
 def option(
-    form: str, help: Message, check: Callable[[Any, str], object] | None = None, default: Any = None
+    form: str,
+    help: Message,
+    check: Callable[[Any, str], object] | None = None,
+    default: Any = None,
+    *,
+    by_column: bool = False,
 ) -> Any:
     """A method's field. `fit`, the estimator, study files and the command line all take it."""
-    return field(default=default, metadata={"option": Option(form, help, check)})
+    return field(default=default, metadata={"option": Option(form, help, check, by_column)})
 
 
 @dataclass(frozen=True)

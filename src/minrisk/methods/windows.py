@@ -75,7 +75,9 @@ class ParzenMethod(DensityMethod):
     keeps_rows = True
 
     bandwidth: Any = option(
-        "H", Message("In the data's units, for all columns or each; by default chosen.")
+        "H",
+        Message("In the data's units, for all columns or each; by default chosen."),
+        by_column=True,
     )
     window: str | None = option("gaussian|box", Message("The window's shape."))
 
@@ -129,7 +131,9 @@ class Knn(DensityMethod):
     keeps_rows = True
 
     neighbours: int | None = option("K", Message("How many neighbours vote."))
-    scale: Any = option("S", Message("Each column's unit of distance; 1 gives plain distances."))
+    scale: Any = option(
+        "S", Message("Each column's unit of distance; 1 gives plain distances."), by_column=True
+    )
 
     def fit_numeric(self, sample: Sample) -> Fit:
         start, X, unit, notices = _prepare(sample, self.scale, "scale")

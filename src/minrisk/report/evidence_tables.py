@@ -8,8 +8,9 @@ from minrisk.evaluation.assumptions import ClassCheck
 from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.file_errors import FileError
 from minrisk.evaluation.priors import PriorEstimate
-from minrisk.evaluation.validation import Candidate
+from minrisk.evaluation.validation import Candidate, candidate_names
 from minrisk.inputs.labels import label_text, texts
 from minrisk.language import tr
 from minrisk.report.blocks import Paragraph, Table, cell_text, prose, short
@@ -28,6 +29,7 @@ def method_name(method: str) -> str:
     return {
         "leave-one-out": tr("leave-one-out"),
         "k-fold": tr("k-fold cross-validation"),
+        "random splits": tr("random splits"),
         "later rows": tr("validation on later rows"),
         "test": tr("test set"),
         "overlapping": tr("rows that overlap the training set"),
@@ -138,7 +140,8 @@ def splits_table(result: CrossValidation) -> Table:
 
 def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table:
     """Densities and feature sets side by side, with held-out error rates if `errors`."""
-    columns: Columns = {tr("Density"): [row.density + " *" * row.best for row in ranking]}
+    names = zip(candidate_names(ranking, features=False), ranking, strict=True)
+    columns: Columns = {tr("Density"): [name + " *" * row.best for name, row in names]}
     if len({row.features for row in ranking}) > 1:
         columns[tr("Features")] = [row_list(row.features, 5) for row in ranking]
     columns |= {
@@ -147,11 +150,30 @@ def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table
         tr("Held-out error rate"): [row.error for row in ranking],
         tr("Mean loss"): [row.mean_loss for row in ranking],
     }
+    # The spread is that of the splits as they are, which priors do not weight.
+    if spreads := [row.splits.loss_sd for row in ranking if row.splits and not row.learner.priors]:
+        columns[tr("Standard deviation")] = spreads
     if not errors:
         del columns[tr("Held-out error rate")]
     fixed = next(row for row in ranking if row.best).evaluation.baseline
     note = prose("* has the least held-out loss.") + Paragraph((fixed_action_text(fixed),))
     return cut(by_columns(tr("Comparison of models"), columns, note.text))
+
+
+def file_table(tests: Sequence[FileError]) -> Table:
+    """Each model on each test file."""
+    columns: Columns = {
+        tr("Density"): [test.model for test in tests],
+        tr("Test file"): [test.file for test in tests],
+        tr("Rows"): [test.rows for test in tests],
+        tr("Errors"): [test.errors for test in tests],
+        tr("Error rate"): [test.error for test in tests],
+    }
+    if tests[0].mean_loss is not None:
+        columns[tr("Mean loss")] = [test.mean_loss for test in tests]
+    seen = dict.fromkeys(test.file for test in tests if test.overlap)
+    notes = (tr("{file} holds training rows, which flatter a model.", file=file) for file in seen)
+    return cut(by_columns(tr("Errors on each test file"), columns, " ".join(notes)))
 
 
 def fixed_action_text(fixed: Baseline | FixedAction) -> str:

@@ -60,6 +60,11 @@ def _wording() -> dict[str, tuple[str, Paragraph, Paragraph]]:
             prose("{exhibit} plots the observed shares against the posteriors."),
             prose("Reliable posteriors lie along the diagonal."),
         ),
+        "comparison": (
+            tr("Errors of the settings compared"),
+            prose("{exhibit} shows how the errors change with the setting."),
+            prose("A wide gap between the training and held-out errors is a sign of overfitting."),
+        ),
         "roc": (
             tr("Held-out ROC curve"),
             prose("{exhibit} is the ROC curve of the held-out samples."),

@@ -1,5 +1,6 @@
 """Which figures suit a result, each drawn on axes of its own."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.cuts import error_reject
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
+from minrisk.evaluation.validation import Candidate
 from minrisk.methods.fisher import Fisher
+from minrisk.plots.comparison import comparison
 from minrisk.plots.curves import Limits
 from minrisk.plots.points import extent
 
@@ -60,6 +63,11 @@ def roc_figures(curve: Roc, point: OperatingPoint | None) -> dict[str, Axes]:
         "roc": plots.roc(curve, point, ax=plots.blank()),
         "cost-curve": plots.cost_curve(curve, point, ax=plots.blank()),
     }
+
+
+def comparison_figure(candidates: Sequence[Candidate]) -> dict[str, Axes]:
+    """The errors of the models that were compared."""
+    return {"comparison": comparison(candidates, ax=plots.blank())}
 
 
 def reject_figure(y: Any, posterior: Any, classes: Any, cost: float | None) -> dict[str, Axes]:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from minrisk import plots
 from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.validation import varied_options
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
 from minrisk.report import evidence_tables, figures, part_tables, tables
@@ -185,6 +186,11 @@ def validation(part: Result) -> Iterator[Block]:
             prose("Judge them by the held-out loss: a flexible model flatters itself in training.")
         )
         yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(rule))
+        if varied_options(part.comparison):
+            yield from pictures(figures.comparison_figure(part.comparison))
+    if part.tests:
+        yield prose("{exhibit} gives each test file's own result.")
+        yield evidence_tables.file_table(part.tests)
 
 
 def _measures(result: Evaluation) -> Table:

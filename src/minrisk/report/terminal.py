@@ -76,6 +76,8 @@ def _assessment(found: Assessment) -> Iterator[Table | str]:
         yield evidence_tables.splits_table(found.splits)
     if found.fixed_action:
         yield evidence_tables.fixed_action_text(found.fixed_action)
+    if found.tests:
+        yield evidence_tables.file_table(found.tests)
     if found.assumption:
         yield "\n".join(check.advice.text() for check in found.assumption[:12])
 
@@ -99,4 +101,8 @@ def _part(part: Result) -> Iterator[Heading | Table | str]:
         yield part_tables.rule_table(part)
     if part.rule.held_out:
         yield evidence_tables.confusion_table(part.rule.held_out)
+    if part.comparison:
+        yield evidence_tables.ranking_table(part.comparison)
+    if part.tests:
+        yield evidence_tables.file_table(part.tests)
     yield conclusion(part).text

@@ -27,6 +27,7 @@ from minrisk.language import tr
 from minrisk.messages import InputError, Message, errors_at, one_of
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
+from minrisk.methods.option_lists import each_setting
 from minrisk.methods.registry import DENSITIES, default_density, methods_named, options_of
 from minrisk.study.costs import Costs
 from minrisk.study.limits import Limits
@@ -230,7 +231,9 @@ def _fitted(
     chosen = keys.fisher if isinstance(keys.fisher, FisherKeys) else FisherKeys()
     own: dict[str, Any] = {"threshold": chosen.threshold, "pca": chosen.pca}
     options = (own if "fisher" in names else {}) | keys.options
-    methods = methods_named(names, **options)
+    methods = each_setting(
+        lambda one: methods_named(names, **one), options, len(sample.schema.numeric)
+    )
     learners = [Learner(method, priors, losses[0] if losses else None) for method in methods]
     if keys.fisher is False and "fisher" in names:
         raise InputError("`fisher=False` contradicts the density 'fisher'.", "Remove one.")
@@ -257,8 +260,15 @@ def _with_rows(
     elif keys.rows:
         rows = Encoded(model.schema.rows(keys.rows), model.schema)
     if keys.test:
-        data = read_test(_sources(keys.test, "test", locate), model, selection)
+        data = read_test(files := _sources(keys.test, "test", locate), model, selection)
         test, notes = data.sample, notes + list(data.notes)
+        apart = {", ".join(_origin(keys.test, {}).files) or "test": test}
+        if data.label and len(files) > 1:  # Files that each hold one class are a single test.
+            apart = {
+                str(i) if _is_pasted(text) else text: read_test([file], model, selection).sample
+                for i, (text, file) in enumerate(zip(each(keys.test), files, strict=True), start=1)
+            }
+        part = replace(part, test_files=apart)
     return replace(part, rows=rows, test=test, notes=notes)
 
 

@@ -47,7 +47,7 @@ class Problem:
     stated for a `volume` of items, in a `currency`. A `narrowed` one keeps only its best subset.
     The main loss's rule keeps within the `limits`. To `explain` is to give each row its reasons.
     Students are marked on the `questions`; None leaves the choice to the checker.
-    With `working`, the intermediate values are shown.
+    With `working`, the intermediate values are shown. `test_files` are the parts of the `test`.
     """
 
     title: str
@@ -60,6 +60,7 @@ class Problem:
     named_positive: Label = None
     rows: Encoded | None = None
     test: Sample | None = None
+    test_files: Mapping[str, Sample] = field(default_factory=dict)
     fisher: FisherMethod | None = None
     false_alarm_rate: float | None = None
     minimax: bool = False

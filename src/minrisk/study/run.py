@@ -16,10 +16,11 @@ from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
 from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, check_gaussian
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes
+from minrisk.evaluation.file_errors import FileError, file_errors
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.leave_one_out import LeaveOneOut
 from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
-from minrisk.evaluation.validation import Candidate, hold_out
+from minrisk.evaluation.validation import Candidate, candidate_names, hold_out
 from minrisk.inputs.labels import Label, Priors, label_text, texts
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
@@ -114,6 +115,7 @@ class Result:
     test_advice: Advice | None = None
     capacity: list[CapacityUse] | None = None
     drift: dict[str, Drift] | None = None
+    tests: list[FileError] | None = None
     allocation: Allocation | None = hidden()
     problem: Problem = hidden()
     held: HeldOut | None = hidden()
@@ -201,6 +203,7 @@ def solve(problem: Problem, advising: bool = False) -> Result:
     if selection and chosen:
         result.comparison = selection.candidates
         result.choice = held_evaluation(chosen, loss, priors, problem.limits)
+    result.tests = _file_errors(result)
     if allocation := _allocation(result):
         result.allocation, result.capacity = allocation, CapacityUse.each(allocation)
     if problem.rows is not None:
@@ -242,6 +245,16 @@ def _advice(result: Result, held: HeldOut | None) -> tuple[Advice | None, Advice
     if (test := problem.test) and rule.test and not rule.test.overlap:
         tested = counted_on(model.scores(test.X, test.y.codes_in(model.classes)), rule.test.priors)
     return advice, tested
+
+
+def _file_errors(result: Result) -> list[FileError] | None:
+    """Each model on each test file, where that says more than the rule's own test."""
+    problem, found = result.problem, result.comparison or ()
+    models = dict(zip(candidate_names(found), (c.model for c in found), strict=True))
+    models = models or {result.model.density: problem.model}
+    if problem.limits or len(models) * len(problem.test_files) < 2:
+        return None
+    return file_errors(models, problem.test_files, problem.loss)
 
 
 def _allocation(result: Result) -> Allocation | None:

@@ -14,6 +14,7 @@ from minrisk.decision.training import Record, Trial
 from minrisk.evaluation.assumptions import ClassCheck
 from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.file_errors import FileError
 from minrisk.evaluation.intervals import Interval
 from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.validation import Candidate
@@ -348,6 +349,7 @@ class Assessment:
     assumption: Sequence[ClassCheck] | None = None
     comparison: Sequence[Candidate] | None = None
     fixed_action: FixedAction | None = None
+    tests: Sequence[FileError] | None = None
 
     def __getattr__(self, name: str) -> Any:
         return getattr(object.__getattribute__(self, "evaluation"), name)
