@@ -117,3 +117,40 @@ def test_a_comparison_takes_seeded_random_splits():
     ]
     assert found["error"] == pytest.approx(np.mean(wrong))
     assert found["mean_loss_interval"] == [None, None]
+
+
+def test_the_four_estimates_of_one_class(folder):
+    (folder / "x.csv").write_text("x\n0\n1\n5\n")
+    options = "--prior-mean 0 --prior-var 1 --var 1 --bandwidth 1,0.1 --neighbours 2 --values 0.5"
+    words = f"density x.csv --method ml,bayes,parzen,knn {options} --figures f --json"
+    found = run(*words.split()).json["estimates"]
+    expected = [
+        stats.norm(2, (14 / 3) ** 0.5).pdf(0.5),
+        stats.norm(1.5, 1.25**0.5).pdf(0.5),
+        *(stats.norm([0, 1, 5], h).pdf(0.5).mean() for h in (1, 0.1)),
+        2 / (3 * 1),
+    ]
+    assert [each["densities"][0] for each in found] == pytest.approx(expected)
+    assert (folder / "f" / "density.png").exists()
+    assert run("density", "x.csv", "--method", "bayes").refused("--prior-mean")
+    assert run("density", "x.csv", "--method", "ml", "--neighbours", 2).refused("--neighbours")
+
+
+def test_a_class_is_taken_from_labelled_rows():
+    X, y = labelled("train.csv", 0)
+    words = ["train.csv", "--of-class", 1, "--neighbours", 3, "--values", "0 0", "--json"]
+    radius = np.sort(np.hypot(*X[y == 1].T))[2]
+    [found] = run("density", *words).json["estimates"]
+    assert found["densities"] == pytest.approx([3 / (15 * np.pi * radius**2)])
+    assert run("density", "train.csv").refused("--of-class")
+
+
+def test_drawn_rows_follow_the_model_and_the_seed(folder):
+    for name, seed in [("a.csv", 1), ("b.csv", 1), ("c.csv", 2)]:
+        run("sample", *DUDA, "--count", 2000, "--per-class", "--seed", seed, "-o", name)
+    a, b, c = ((folder / f"{name}.csv").read_bytes() for name in "abc")
+    assert a == b != c
+    model = run("fit", "a.csv", "--json").json
+    assert model["counts"] == [2000, 2000]
+    assert np.allclose(model["means"], [[3, 6], [3, -2]], atol=0.12)
+    assert np.allclose(model["covariances"], [np.diag([0.5, 2]), np.diag([2, 2])], atol=0.25)

@@ -30,6 +30,8 @@ COMMANDS = (
     "evaluate",
     "roc",
     "priors",
+    "density",
+    "sample",
     "export",
     "init",
     "report",

@@ -47,7 +47,9 @@ def parse_setting(text: str, name: str) -> Any:
     if not re.match(r"[-+−.\d]", text) or re.search(r",[a-z]+(,|$)", text):
         return text
     if ";" in text:
-        return [[parse_number(v, name) for v in part.split(",")] for part in text.split(";")]
+        return [
+            [parse_setting(v.strip(), name) for v in part.split(",")] for part in text.split(";")
+        ]
     numbers = [
         int(part) if part.isdecimal() else parse_number(part, name) for part in text.split(",")
     ]

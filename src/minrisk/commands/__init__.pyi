@@ -1,5 +1,6 @@
 from .checking import check as check
 from .deciding import decide as decide
+from .estimating import density as density
 from .evaluating import evaluate as evaluate
 from .exporting import export as export
 from .fitting import fisher as fisher
@@ -8,4 +9,5 @@ from .prevalence import priors as priors
 from .reporting import demo as demo
 from .reporting import init as init
 from .reporting import report as report
+from .sampling import sample as sample
 from .thresholds import roc as roc

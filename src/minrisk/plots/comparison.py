@@ -42,7 +42,8 @@ def comparison(candidates: Sequence[Candidate], *, ax: Axes | None = None) -> Ax
         look = style.nth(k).points() | (style.nth(k).line() if option else {})
         entries.append(style.drawn(ax, name, x[order], np.take(values, order), name, look))
     ax.set_ylim(bottom=min(0, *map(min, curves.values())) - ax.get_ylim()[1] / 40)
-    return style.finish(ax, [option or "", tr("mean per row")], entries)
+    title = tr("mean per row") if len(curves) > 2 else tr("Error rate")
+    return style.finish(ax, [option or "", title], entries)
 
 
 def _only_number(candidates: Sequence[Candidate]) -> str | None:

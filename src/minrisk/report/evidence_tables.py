@@ -163,7 +163,7 @@ def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table
 def file_table(tests: Sequence[FileError]) -> Table:
     """Each model on each test file."""
     columns: Columns = {
-        tr("Density"): [test.model for test in tests],
+        tr("Model"): [test.model for test in tests],
         tr("Test file"): [test.file for test in tests],
         tr("Rows"): [test.rows for test in tests],
         tr("Errors"): [test.errors for test in tests],

@@ -17,8 +17,11 @@ from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
 from minrisk.evaluation.validation import Candidate
 from minrisk.methods.fisher import Fisher
+from minrisk.methods.single_class import DensityEstimate
+from minrisk.numerics import Array
 from minrisk.plots.comparison import comparison
 from minrisk.plots.curves import Limits
+from minrisk.plots.estimates import estimates
 from minrisk.plots.points import extent
 
 
@@ -68,6 +71,13 @@ def roc_figures(curve: Roc, point: OperatingPoint | None) -> dict[str, Axes]:
 def comparison_figure(candidates: Sequence[Candidate]) -> dict[str, Axes]:
     """The errors of the models that were compared."""
     return {"comparison": comparison(candidates, ax=plots.blank())}
+
+
+def estimate_figure(
+    found: Sequence[DensityEstimate], X: Array, features: Sequence[str]
+) -> dict[str, Axes]:
+    """The estimates of one class's density, over one feature or two."""
+    return {"density": estimates(found, X, features, ax=plots.blank())} if len(features) < 3 else {}
 
 
 def reject_figure(y: Any, posterior: Any, classes: Any, cost: float | None) -> dict[str, Axes]:

@@ -6,7 +6,9 @@ from minrisk.evaluation.priors import PriorEstimate
 from minrisk.language import tr
 from minrisk.report import evidence_tables, part_tables, tables
 from minrisk.report.blocks import Heading, Table
+from minrisk.report.density_tables import density_tables
 from minrisk.report.working_tables import working_tables
+from minrisk.study.density_summary import DensitySummary
 from minrisk.study.run import Result, StudyResult
 from minrisk.study.summaries import (
     Assessment,
@@ -30,6 +32,8 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
             yield from (tables.class_table(result), *tables.fisher_tables(result))
         case Assessment():
             yield from _assessment(result)
+        case DensitySummary():
+            yield from density_tables(result)
         case RocSummary():
             yield evidence_tables.roc_table(result)
         case PriorEstimate():
