@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from minrisk.evaluation.validation import candidate_names
 from minrisk.inputs.labels import label_text
 from minrisk.language import tr
 from minrisk.plots.style import class_text
@@ -407,11 +408,10 @@ def comparison(part: Result) -> Iterator[Paragraph]:
     if not (ranking := part.comparison):
         return
     best = next(row for row in ranking if row.best)
-    subsets = len({row.features for row in ranking}) > 1
     yield prose(
         "Of the {count} models compared, none has less held-out loss than {model}: {loss}.",
         count=len(ranking),
-        model=best.density + f" ({joined(best.features, 5)})" * subsets,
+        model=next(n for n, row in zip(candidate_names(ranking), ranking, strict=True) if row.best),
         loss=best.mean_loss,
     )
     if part.choice and part.choice.mean_loss > best.mean_loss:

@@ -30,6 +30,7 @@ from minrisk.report.listing import listing
 from minrisk.report.recommendation import at_work, recommendation, signature
 from minrisk.report.tables import region_table
 from minrisk.report.task import task
+from minrisk.report.working_tables import cited_working
 from minrisk.report.workings import rule_blocks
 from minrisk.study.run import Result, StudyResult
 
@@ -158,6 +159,7 @@ def _statistics(part: Result) -> Iterator[Block]:
         yield prose("To apply the rule by hand, look the measured value up in {exhibit}.")
         yield region_table(regions)
     yield from pictures(results.model_drawings(part), "risks", "regions")
+    yield from cited_working(part.model.working)
     yield from results.alternatives(part)
     if part.evidence is None:
         yield from diagnostics.wrong_prior(part)

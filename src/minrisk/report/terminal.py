@@ -106,7 +106,7 @@ def _part(part: Result) -> Iterator[Heading | Table | str]:
     if part.rule.held_out:
         yield evidence_tables.confusion_table(part.rule.held_out)
     if part.comparison:
-        yield evidence_tables.ranking_table(part.comparison)
+        yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(part.rule))
     if part.tests:
         yield evidence_tables.file_table(part.tests)
     yield conclusion(part).text
