@@ -52,7 +52,7 @@ def test_n_folds_are_leave_one_out_even_with_a_lone_row(priors):
 def test_mean_loss_nears_the_bayes_risk():
     model = mr.BayesModel({0: mr.Gaussian(0, var=1), 1: mr.Gaussian(2, var=2)}, {0: 0.7, 1: 0.3})
     loss = mr.Loss.binary(positive=1, negative=0, miss=4, false_alarm=1)
-    result = mr.cross_validate(*model.sample(40_000, seed=1), loss=loss)
+    result = mr.cross_validate(*model.sample(40_000, seed=1), "qda", loss=loss)
     assert result.mean_loss == pytest.approx(model.bayes_risk(loss).risk, abs=0.015)
 
 

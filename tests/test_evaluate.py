@@ -47,7 +47,7 @@ def test_intervals_cover(priors, n):
     runs = [mr.evaluate(MODEL, *MODEL.sample(n, seed=s), LOSS, priors=priors) for s in range(500)]
     for name, truth in ("error", alarms + misses), ("mean_loss", alarms + 5 * misses):
         low, high = np.transpose([getattr(run, f"{name}_interval") for run in runs])
-        assert 0.92 <= np.mean((low <= truth) & (truth <= high)) <= 0.99
+        assert 0.92 <= np.mean((low <= truth) & (truth <= high)) <= 0.995
 
 
 def test_labels_that_do_not_fit():

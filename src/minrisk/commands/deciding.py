@@ -40,9 +40,9 @@ from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.writing import has_types, records, write_table
 from minrisk.messages import InputError, Message
 from minrisk.monitoring.drift import DriftCheck
-from minrisk.monitoring.reasons import strongest
 from minrisk.numerics import Array
 from minrisk.progress import tell
+from minrisk.study.rows import reasons
 from minrisk.study.summaries import (
     CapacityUse,
     Decisions,
@@ -183,12 +183,8 @@ def _watched(check: DriftCheck, free: bool, batch: QueryBatch, chosen: Array) ->
 def _reasons(
     model: BayesModel, policy: Policy, batch: QueryBatch, chosen: Array
 ) -> list[pl.Series]:
-    """What speaks most for the class that each decision suits; for a reject, the likeliest."""
-    suits = policy.suited == chosen[:, None]
-    logs = np.nan_to_num(model.log_posterior(batch.X))
-    classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
-    reasons = strongest(model, batch.X, classes)
-    return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(reasons, 1)]
+    found = reasons(model, policy, batch.X, chosen)
+    return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(found, 1)]
 
 
 def _delivered(

@@ -31,7 +31,7 @@ class GivenScores(Method):
     """
 
     name = "scores"
-    title = Message("another model's scores, calibrated")
+    title = Message("the calibrated scores of another model")
 
     def fit(self, sample: Sample, learner: Learner) -> Fit:
         K, schema = len(sample.classes), sample.schema
