@@ -30,7 +30,7 @@ def note(message: object) -> None:
     print(_printable(message.text() if isinstance(message, Message) else message), file=sys.stderr)
 
 
-def show_warning(message: object, _: type[Warning], filename: str, *__: Any, **___: Any) -> None:
+def show_warning(message: object, category: object, filename: str, *_: Any, **__: Any) -> None:
     """Show a warning as a note; but stop at the one that polars gives just before it crashes."""
     if Path(filename).match("polars/_cpu_check.py"):
         raise InputError(
