@@ -1,6 +1,7 @@
 """The row sketch finds shared rows, ignores chance, and hides single rows."""
 
 import json
+import pickle
 from dataclasses import asdict
 from functools import reduce
 from operator import add
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+import minrisk as mr
 from minrisk.numerics.sketch import RowAngles, RowSketch
 
 POPULATIONS = {
@@ -154,3 +156,14 @@ def test_one_row_cannot_be_told_from_the_sketch(rng, n, most):
         terms = np.fft.rfft(angles).view(float)[:, 2 : 2 + sketch.sums.size]
         areas.append(roc_auc_score(member, terms @ sketch.sums[0]))
     assert 0.52 < np.mean(areas) < most
+
+
+def test_a_sketch_that_waits_is_of_the_rows_as_they_were_and_pickles_none():
+    X, y = np.random.default_rng(0).normal(size=(200, 3)), np.arange(200) % 2
+    model, rows = mr.fit(X, y), X.copy()
+    X[:] = 0
+    kept = pickle.dumps(model)
+    assert rows[0, 0].tobytes() not in kept
+    for each in (model, pickle.loads(kept)):
+        assert mr.evaluate(each, rows, y).overlap > 0.9
+        assert each.drift(rows).columns == []

@@ -21,12 +21,12 @@ from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, Notice, listed
 from minrisk.methods.columns import comparable, unmeasured_categories
 from minrisk.methods.covariances import CovariancePlan
-from minrisk.methods.statistics import ClassStatistics, angles_of, summary_of
+from minrisk.methods.statistics import ClassStatistics, traces_of
 from minrisk.methods.weights import weighed
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.deciles import ColumnSummary
 from minrisk.numerics.moments import MomentKind
-from minrisk.numerics.sketch import RowAngles
+from minrisk.numerics.sketch import RowAngles, RowSketch
 
 
 @dataclass(frozen=True)
@@ -239,7 +239,7 @@ class Learner:
         if self.priors or self.loss:
             self.policy(sample.classes)  # A typo should not wait for a long fit.
         fit = self.method.fit(weighed(sample), self)
-        kept = (angles_of(sample), summary_of(sample)) if sketch else ()
+        kept = traces_of(sample) if sketch else ()
         return self.model(fit, sample.classes, sample.schema, *kept)
 
     def fit_statistics(self, statistics: ClassStatistics) -> BayesModel:
@@ -280,8 +280,8 @@ class Learner:
             tuple(fit.notices),
             None,
             fit.trials,
-            angles.sketch() if angles else None,
-            columns=columns and columns.rounded(),
+            RowSketch.later(angles.sketch) if angles else None,
+            columns=columns and ColumnSummary.later(columns.rounded),
         )
         return BayesModel.of(fit.source, schema, self.policy(classes, counts), training)
 

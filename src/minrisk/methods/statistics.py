@@ -15,6 +15,7 @@ from minrisk.numerics.deciles import ColumnSummary, deciles
 from minrisk.numerics.moments import MomentKind, Moments, class_moments
 from minrisk.numerics.sketch import RowAngles
 
+_MOST_DEFERRED = 2**18
 MAX_FEATURES = 5_000
 MAX_COVARIANCE_NUMBERS = 250_000_000
 
@@ -52,9 +53,12 @@ class ClassStatistics:
 
     def sketched(self, sample: Sample, earlier: "ClassStatistics | None" = None) -> Self:
         """With the sketch and summary of `sample`, in a form that adds to the `earlier` batches."""
-        units = earlier.angles.units if earlier and earlier.angles else None
-        edges = earlier.columns.edges if earlier and earlier.columns else None
-        return replace(self, angles=angles_of(sample, units), columns=summary_of(sample, edges))
+        if earlier and earlier.angles and earlier.columns:
+            angles = _angles(sample, earlier.angles.units)
+            columns = _summary(sample, earlier.columns.edges)
+        else:
+            angles, columns = traces_of(sample)
+        return replace(self, angles=angles, columns=columns)
 
     def __add__(self, other: "ClassStatistics") -> "ClassStatistics":
         classes = sorted_labels({*self.classes, *other.classes})
@@ -89,12 +93,20 @@ class ClassStatistics:
         )
 
 
-def angles_of(sample: Sample, units: Array | None = None) -> RowAngles:
+def traces_of(sample: Sample) -> tuple[RowAngles, ColumnSummary]:
+    """What tells a model's own rows, and drift. For few rows it would double the time of a fit."""
+    if len(sample) * sample.schema.size > _MOST_DEFERRED:
+        return _angles(sample), _summary(sample)
+    copy = sample.rows(np.arange(len(sample)))  # The caller may change the arrays meanwhile.
+    return RowAngles.later(lambda: _angles(copy)), ColumnSummary.later(lambda: _summary(copy))
+
+
+def _angles(sample: Sample, units: Array | None = None) -> RowAngles:
     """What a model's sketch of these rows is made from."""
     return RowAngles.of(sample.X.rows, sample.y.codes, len(sample.classes), units)
 
 
-def summary_of(sample: Sample, edges: Array | None = None) -> ColumnSummary:
+def _summary(sample: Sample, edges: Array | None = None) -> ColumnSummary:
     """The columns of these rows by class, around `edges` or their own deciles."""
     rows = sample.X.rows
     edges = deciles(rows, list(sample.schema.categories)) if edges is None else edges

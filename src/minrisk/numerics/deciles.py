@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from minrisk.numerics import Array, Rows
+from minrisk.numerics.deferred import Deferred
 from minrisk.storage import Storable
 
 EDGES = 9
@@ -24,7 +25,7 @@ _MOST_NUMBERS = 2**17
 
 
 @dataclass(frozen=True)
-class ColumnSummary(Storable, kind="columns"):
+class ColumnSummary(Deferred, Storable, kind="columns"):
     """(K, d, 19) `shares` of each class: below each of (d, 9) `edges`, up to each, and in gaps.
 
     `weights` is about the size of each class, and `rows` the size of a simple random sample that

@@ -20,6 +20,7 @@ import numpy as np
 
 from minrisk.numerics import Array, Rows, frozen
 from minrisk.numerics.blocks import block_rows, map_lanes
+from minrisk.numerics.deferred import Deferred
 from minrisk.storage import Storable
 
 _BINS = 1024
@@ -42,7 +43,7 @@ _DIRECTION = (0.5 + _RANDOM) * _BINS / 2
 
 
 @dataclass(frozen=True)
-class RowSketch(Storable, kind="sketch"):
+class RowSketch(Deferred, Storable, kind="sketch"):
     """What a model keeps of its training rows.
 
     `units` is the rough spread of each column in use, and `rows` the size of each class. Of the
@@ -56,7 +57,7 @@ class RowSketch(Storable, kind="sketch"):
 
 
 @dataclass(frozen=True)
-class RowAngles:
+class RowAngles(Deferred):
     """How many rows of each class lie at each angle, as (K, bins). Batches add; none is saved."""
 
     units: Array
