@@ -117,9 +117,15 @@ def boosted_member(Z: Array, folds: InnerFolds) -> Member:
         {"objective": "binary"} if K == 2 else {"objective": "multiclass", "num_class": K}
     )
     rows = lightgbm.Dataset(Z, sample.y.codes, weight=sample.weights, params=settings).construct()
+
+    def part(mask: Array) -> Any:
+        # In LightGBM 4.7 for Windows, Dataset.subset can crash or give wrong trees.
+        weights = None if sample.weights is None else sample.weights[mask]
+        return rows.create_valid(Z[mask], sample.y.codes[mask], weight=weights, params=settings)
+
     boosters = []
     for seed, split in enumerate(folds.splits):
-        train, test = (rows.subset(np.flatnonzero(mask).tolist()) for mask in split)
+        train, test = map(part, split)
         boosters.append(
             lightgbm.Booster(settings | {"seed": seed}, train).add_valid(test, "held out")
         )
