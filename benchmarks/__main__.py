@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_info
 
-SUITES = ("gaussian", "validation", "densities", "exported", "growth", "processes", "page")
+SUITES = ("gaussian", "validation", "densities", "costs", "exported", "growth", "processes", "page")
 
 if __name__ == "__main__":
     suites = [import_module(f"benchmarks.{name}") for name in sys.argv[1:] or SUITES]

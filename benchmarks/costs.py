@@ -62,6 +62,7 @@ def rivals() -> dict[str, Callable[[], Any]]:
 
 def measure(make: Callable[[], Any], data: CostSet) -> tuple[float, float]:
     """The held-out cost as a share of the best fixed action's, and the median seconds of a fit."""
+    warnings.simplefilter("ignore")
     X, y, times = data.X, data.y, []
     P = np.empty((len(y), y.max() + 1))
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
@@ -103,5 +104,4 @@ def run() -> None:
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     race(from_folder(Path(sys.argv[1]))) if sys.argv[1:] else run()

@@ -159,7 +159,7 @@ def test_the_output_gets_the_name_that_was_meant(typed):
         ("--json=false", "takes no value"),
         ("--header false", "takes no value"),
         ("--priors normal=90%,abnormal=10%", "as in 0.3"),
-        ("--test cells.csv", "belongs to 'report'"),
+        ("--test cells.csv", "belongs to 'evaluate', 'report'"),
         ("--lable class", "'--label'"),
     ],
 )

@@ -19,7 +19,7 @@ from minrisk.export.program import (
     where,
 )
 from minrisk.methods.auto import Kernels
-from minrisk.methods.blending import LEAST_LOG, CAPPED, DAMPED, Blend
+from minrisk.methods.blending import CAPPED, DAMPED, LEAST_LOG, Blend
 from minrisk.methods.boosted import Trees
 from minrisk.methods.given_scores import ClassifierScores
 from minrisk.methods.logistic import LinearScores

@@ -153,9 +153,8 @@ class _Chart:
         self.discrete, source = model.source.discrete, model.source
         box = None if limits is None else points.checked_limits(limits, 1)
         if not source.densities:
-            source = _Within(
-                source, (points.extent(self.rows, margin=0.3) if box is None else box)[0]
-            )
+            seen = self.rows if len(self.rows) else points.bulk(model)
+            source = _Within(source, (points.extent(seen, margin=0.3) if box is None else box)[0])
         self.intervals = regions(source, model.policy(loss))
         self.cuts = np.array([part.low for part in self.intervals[1:]])
         self.range = self._range() if box is None else box[0]

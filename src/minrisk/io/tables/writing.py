@@ -1,7 +1,7 @@
 """Write tables as CSV, xlsx or Parquet, with every cell as it was given."""
 
-from codecs import BOM_UTF8
 import traceback
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
