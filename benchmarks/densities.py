@@ -31,7 +31,7 @@ def parzen(race: Race, n: int, d: int) -> None:
 
 def mixture(race: Race, n: int, d: int, size: int) -> None:
     X, y = classes((n, d, size))
-    start, rows = mr.Mixture(mr.fit(X, y).parts), ClassRows(X)
+    start, rows = mr.Mixture(mr.fit(X, y).source.densities), ClassRows(X)
     search = MixtureSearch(start.components[0], 1.0, np.zeros((d, d)), np.full(d, 1e-9))
 
     def ours() -> None:

@@ -37,11 +37,12 @@ def run() -> None:
         return
     report = Report("Page", "Changing a prior", "Changing a loss")
     with tempfile.TemporaryDirectory() as folder, served(folder) as address, browser() as chromium:
-        measure(report, "The lab", page := opened(chromium, address))
+        measure(report, "The lab", opened(chromium, address))
         for d, K in ((2, 2), (8, 4)):
             X, y = classes((100_000, d, K))
             content = pl.DataFrame(X).with_columns(label=y).write_csv().encode()
             file = {"name": f"{d}.csv", "mimeType": "text/csv", "buffer": content}
+            page = opened(chromium, address)
             page.locator("input[type=file]").set_input_files(file)
             page.get_by_text(f"{d}.csv: 100,000 rows").wait_for()
             measure(report, f"100,000 x {d} x {K}", page)
