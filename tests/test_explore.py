@@ -122,8 +122,13 @@ def plain_file(X, y):
 
 
 def start_download(page, title):
+    # A click on a menu that is still closing or opening can be lost.
+    menu = page.locator(".q-menu")
+    expect(menu).to_have_count(0)
     page.get_by_role("button", name="Download").click()
-    page.locator(".q-menu").get_by_text(title, exact=True).click()
+    expect(menu).to_be_visible()
+    expect(menu).not_to_have_class(re.compile("enter"))
+    menu.get_by_text(title, exact=True).click()
 
 
 def download(page, title, folder):

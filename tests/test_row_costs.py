@@ -9,6 +9,7 @@ import pytest
 from commands import run
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
+from sklearn.metrics import roc_auc_score
 
 import minrisk as mr
 from minrisk.decision.capacity import Allocation
@@ -164,3 +165,12 @@ def test_room_to_spare_changes_nothing_and_the_curve_falls_to_it():
 def test_an_impossible_capacity_is_refused(capacity):
     with pytest.raises(mr.InputError, match="capacity"):
         GIVEN.decide([0, 1, 2], capacity=capacity)
+
+
+@pytest.mark.usefixtures("files")
+def test_a_roc_curve_needs_no_costs():
+    X, y = loans(1)
+    found = run("roc", "m.json", "test.csv", "--positive", "bad", "--json").json
+    assert found["auc"] == pytest.approx(
+        roc_auc_score(y == "bad", mr.load("m.json").posterior(X)[:, 0])
+    )

@@ -80,6 +80,8 @@ def roc(
     chooses = aimed or (output and threshold is None)
     aim = Aim(*aims, Aim.level if level is None else level) if chooses else None
     model, files = model_and_files(paths, priors)
+    if model and model.policy().by_row:  # A curve ranks rows by their scores alone.
+        model = model.with_loss(None)
     if scores:
         refuse_beside(setting("scores"), **fitting, folds=folds, output=output)
         if model:
