@@ -7,7 +7,7 @@ from minrisk import commands
 from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
 from minrisk.cli.output import show_frames, show_result
-from minrisk.cli.typed import parse_capacity, parse_gaussian, parse_rows, parse_shares
+from minrisk.cli.typed import parse_rows, parse_shares
 from minrisk.messages import InputError, Message
 
 
@@ -28,13 +28,7 @@ COMMAND = Command(
     lambda: [
         o.own(
             o.output("FILE", Message("Save the decisions.")),
-            Flag(
-                "gaussian",
-                "CLASS:mean=M,var=V",
-                Message("A known density (var, sd or cov), per class."),
-                parse_gaussian,
-                repeats=True,
-            ),
+            o.GAUSSIAN,
             Flag(
                 "likelihoods", "A=L,B=M", Message("p(x | class) of one observation."), parse_shares
             ),
@@ -43,13 +37,8 @@ COMMAND = Command(
             ),
             o.PRIORS,
             Flag("flag_unusual", "", Message("Add a column for rows unlike every class.")),
-            Flag(
-                "capacity",
-                "ACTION=N",
-                Message("The most rows for an action: 200, or 5%."),
-                parse_capacity,
-            ),
-            Flag("explain", "", Message("Add the three strongest reasons for each decision.")),
+            o.CAPACITY,
+            o.EXPLAIN,
             o.WORKING,
             o.FIGURES,
             o.JSON,

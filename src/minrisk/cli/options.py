@@ -4,7 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from minrisk.cli.typed import parse_cost, parse_number, parse_pairs, parse_priors, parse_setting
+from minrisk.cli.typed import (
+    parse_capacity,
+    parse_cost,
+    parse_gaussian,
+    parse_number,
+    parse_pairs,
+    parse_priors,
+    parse_setting,
+)
 from minrisk.messages import Message, one_of
 
 
@@ -106,6 +114,17 @@ WORKING = Flag(
 SEED = Flag(
     "seed", "N", Message("Another seed gives other random draws; 0 by default."), parse_setting
 )
+GAUSSIAN = Flag(
+    "gaussian",
+    "CLASS:mean=M,var=V",
+    Message("A known density (var, sd or cov), per class."),
+    parse_gaussian,
+    repeats=True,
+)
+CAPACITY = Flag(
+    "capacity", "ACTION=N", Message("The most rows for an action: 200, or 5%."), parse_capacity
+)
+EXPLAIN = Flag("explain", "", Message("Add the three strongest reasons for each decision."))
 JSON = Flag("json", "", Message("Print the result as JSON."))
 LANG = Flag("lang", "en|zh", Message("The language; by default the locale's."))
 TWO_COSTS = (

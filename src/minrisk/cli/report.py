@@ -6,7 +6,7 @@ from minrisk import commands, language
 from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
 from minrisk.cli.output import show_json
-from minrisk.cli.typed import parse_capacity, parse_setting
+from minrisk.cli.typed import parse_setting
 from minrisk.messages import InputError, Message
 
 CODE = Flag(
@@ -40,13 +40,8 @@ COMMAND = Command(
             Flag("test", "FILE", Message("Labelled rows to test on."), repeats=True),
             Flag("volume", "N", Message("State the saving for this many items."), parse_setting),
             Flag("currency", "NAME", Message("The unit of the costs, such as EUR.")),
-            Flag(
-                "capacity",
-                "ACTION=N",
-                Message("The most rows for an action: 200, or 5%."),
-                parse_capacity,
-            ),
-            Flag("explain", "", Message("Add the three strongest reasons for each decision.")),
+            o.CAPACITY,
+            o.EXPLAIN,
             o.PRIORS,
             o.JSON,
         ),

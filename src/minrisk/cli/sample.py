@@ -6,7 +6,7 @@ from typing import Any
 from minrisk import commands
 from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
-from minrisk.cli.typed import parse_gaussian, parse_setting
+from minrisk.cli.typed import parse_setting
 from minrisk.messages import InputError, Message
 
 
@@ -25,13 +25,7 @@ COMMAND = Command(
     lambda: [
         o.own(
             o.output("FILE", Message("Save the rows: .csv, .tsv, .xlsx or .parquet.")),
-            Flag(
-                "gaussian",
-                "CLASS:mean=M,var=V",
-                Message("A known density (var, sd or cov), per class."),
-                parse_gaussian,
-                repeats=True,
-            ),
+            o.GAUSSIAN,
             Flag("count", "N", Message("How many rows; 100 by default."), parse_setting),
             Flag("per_class", "", Message("Draw that many of each class, and not by the priors.")),
             o.PRIORS,
