@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
@@ -63,6 +63,21 @@ class Candidate:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "options", self.learner.method.options())
+
+    @classmethod
+    def of(
+        cls,
+        learner: Learner,
+        model: BayesModel,
+        result: Evaluation,
+        training_error: float,
+        splits: CrossValidation | None = None,
+    ) -> Self:
+        """A validated model that is not yet ranked."""
+        about = (learner.method.name, model.features, result.method)
+        errors = (training_error, result.error)
+        costs = (result.mean_loss, result.mean_loss_interval)
+        return cls(*about, *errors, *costs, False, result, model, learner, splits)
 
 
 def varied_options(candidates: Sequence[Candidate]) -> list[str]:
@@ -186,10 +201,8 @@ def compare_learners(
             k = learner.method.folds if folds is None else folds
             splits = cross_validate_sample(rows, learner, k, test_share, repeats, seed)
             model, result = splits.model, _over_splits(splits, rows, learner.priors)
-        about = (learner.method.name, rows.schema.features, result.method)
-        errors = (cast(float, result.training_error), result.error)
-        costs = (result.mean_loss, result.mean_loss_interval)
-        candidates.append(Candidate(*about, *errors, *costs, False, result, model, learner, splits))
+        training = cast(float, result.training_error)
+        candidates.append(Candidate.of(learner, model, result, training, splits))
     best = min(candidates, key=lambda candidate: candidate.mean_loss)
     return Ranking(tuple(replace(c, best=c is best) for c in candidates))
 

@@ -85,10 +85,7 @@ def held_evaluation(
 def _candidate(held: HeldOut, learner: Learner, limits: Limits | None) -> Candidate:
     result = held_evaluation(held, None, learner.priors, limits)
     training = held.training_error if limits else cast(float, result.training_error)
-    about = (learner.method.name, held.sample.schema.features, held.method)
-    errors = (training, result.error)
-    costs = (result.mean_loss, result.mean_loss_interval)
-    return Candidate(*about, *errors, *costs, False, result, held.model, learner)
+    return Candidate.of(learner, held.model, result, training)
 
 
 def _row_costs(held: HeldOut, loss: Loss | None, shares: Array, limits: Limits | None) -> Array:
