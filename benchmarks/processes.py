@@ -1,4 +1,4 @@
-"""Whole processes: start-up, fitting a large CSV file, and the memory of streaming."""
+"""Whole processes: start-up, fitting and deciding a large CSV file, and the memory of streaming."""
 
 import os
 import subprocess
@@ -13,12 +13,25 @@ import polars as pl
 from benchmarks.timing import Race, Report, best_times, classes, duration
 
 PEER_IMPORT = "from sklearn.discriminant_analysis import LinearDiscriminantAnalysis"
-PEER_SCRIPT = f"""
-import sys, pickle, pandas
+PEER_FIT = f"""
+import sys, pickle, polars
 {PEER_IMPORT}
-rows = pandas.read_csv(sys.argv[1])
-model = LinearDiscriminantAnalysis(solver="lsqr").fit(rows.iloc[:, :-1], rows.iloc[:, -1])
-pickle.dump(model, open(sys.argv[2], "wb"))
+rows = polars.read_csv(sys.argv[1])
+names = rows["kind"].unique().sort()
+y = rows["kind"].cast(polars.Enum(names)).to_physical().to_numpy()
+model = LinearDiscriminantAnalysis(solver="lsqr").fit(rows.drop("kind").to_numpy(), y)
+pickle.dump((model, names.to_list()), open(sys.argv[2], "wb"))
+"""
+PEER_DECIDE = """
+import sys, pickle, polars
+model, names = pickle.load(open(sys.argv[1], "rb"))
+rows = polars.read_csv(sys.argv[2])
+posterior = model.predict_proba(rows.drop("kind").to_numpy())
+rows.with_columns(
+    polars.Series("decision", names).gather(posterior.argmax(axis=1)),
+    *(polars.Series(f"posterior_{name}", p) for name, p in zip(names, posterior.T)),
+    *(polars.Series(f"risk_{name}", 1 - p) for name, p in zip(names, posterior.T)),
+).write_csv(sys.argv[3])
 """
 # A child's peak memory starts at its parent's, so a small process stands between.
 WATCHER = """
@@ -34,7 +47,7 @@ def python(*args: object) -> bytes:
 
 def write_rows(path: Path, n: int) -> None:
     X, y = classes((n, 10, 3))
-    frame = pl.DataFrame(X.round(6)).with_columns(kind=pl.Series(["good", "worn", "bad"]).gather(y))
+    frame = pl.DataFrame(X.round(5)).with_columns(kind=pl.Series(["good", "worn", "bad"]).gather(y))
     frame.write_parquet(path) if path.suffix == ".parquet" else frame.write_csv(path)
 
 
@@ -49,13 +62,15 @@ def races(folder: Path) -> None:
     for title, seconds in zip(starts, ours, strict=True):
         race.result(title, "", "importing scikit-learn's LDA", seconds, theirs)
     write_rows(data := folder / "rows.csv", 2_000_000)
-    jobs = [
-        partial(python, "-m", "minrisk", "fit", data, "--density", "lda", "-o", folder / "m.json"),
-        partial(python, "-c", PEER_SCRIPT, data, folder / "m.pickle"),
-    ]
-    race.result(
-        "`minrisk fit`", "2,000,000 x 10, CSV", "pandas and scikit-learn", *best_times(jobs, 2)
-    )
+    model, pickled, decided = folder / "m.json", folder / "m.pickle", folder / "out.csv"
+    commands = {
+        "fit": ((data, "--density", "lda", "-o", model), (PEER_FIT, data, pickled)),
+        "decide": ((model, data, "-o", decided), (PEER_DECIDE, pickled, data, decided)),
+    }
+    for name, (args, script) in commands.items():
+        jobs = [partial(python, "-m", "minrisk", name, *args), partial(python, "-c", *script)]
+        size, rival = "2,000,000 x 11, CSV", "polars and scikit-learn"
+        race.result(f"`minrisk {name}`", size, rival, *best_times(jobs))
 
 
 def memory(folder: Path) -> None:
