@@ -111,3 +111,46 @@ def test_the_locale_picks_the_language(monkeypatch):
     for name, expected in [("zh_CN.GBK", "zh"), ("Chinese (Simplified)_China", "zh"), ("C", "en")]:
         monkeypatch.setenv("LC_ALL", name)
         assert language.of_locale() == expected
+
+
+def test_the_reject_option_is_translated_in_a_rule():
+    three = mr.BayesModel({k: mr.Gaussian(mean, var=1) for mean, k in enumerate("abc")})
+    for model in (mr.lab.cell_model(), three):
+        classes = model.classes
+        loss = mr.Loss(decide={a: {k: float(a != k) for k in classes} for a in classes})
+        with language.using("zh"):
+            text = model.rule(loss.with_reject(0.2)).text
+        assert "拒识" in text
+        assert "reject" not in text
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fit d.csv",
+        "evaluate d.csv",
+        "evaluate d.csv --density qda,lda",
+        "evaluate d.csv --test-share 0.3",
+        "report d.csv --rows d.csv -o out.html",
+        "report d.csv --rows d.csv --kind decision -o out.html",
+    ],
+)
+def test_a_class_named_reject_keeps_its_name(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = (f"{i % 7 + 3 * (i % 2)},{['accept', 'reject'][i % 2]}\n" for i in range(40))
+    Path("d.csv").write_text("".join(["x,class\n", *rows]))
+    costs = "--positive reject --miss 9 --false-alarm 1 --lang zh"
+    result = run(*command.split(), *costs.split(), *["--density", "qda"] * ("lda" not in command))
+    shown = Path("out.html").read_text("utf-8") if "-o" in command.split() else result.out
+    assert "reject" in shown
+    assert "拒识" not in shown
+
+
+def test_a_class_named_reject_keeps_its_name_in_figures():
+    model = mr.BayesModel({"accept": mr.Gaussian(0, var=1), "reject": mr.Gaussian(2, var=1)})
+    with language.using("zh"):
+        ax = mr.plots.risks(model, [0.0, 2.0])
+    [legend] = filter(None, [ax.get_legend(), *ax.figure.legends])
+    entries = [text.get_text() for text in legend.get_texts()]
+    assert "R(reject | x)" in entries
+    assert "拒识" not in "".join(entries)

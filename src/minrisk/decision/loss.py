@@ -8,9 +8,10 @@ import numpy as np
 
 from minrisk.decision.docstrings import documented
 from minrisk.inputs.amounts import Amount, RowValues, amounts_of
-from minrisk.inputs.labels import Label, by_class, find, label_array, plain, position
+from minrisk.inputs.labels import Label, by_class, find, label_array, label_text, plain, position
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.inputs.values import finite_array, number
+from minrisk.language import tr
 from minrisk.messages import InputError, Message, listed, one_of
 from minrisk.numerics import Array, frozen
 from minrisk.numerics.logs import first_best
@@ -19,6 +20,11 @@ from minrisk.storage import Storable
 Cost = float | Amount
 REJECT = "reject"
 _TABLE = Message("The loss table")
+
+
+def action_name(action: Label, classes: Sequence[Label]) -> str:
+    """An action as it is shown. Only rejecting is translated: a class keeps its name."""
+    return tr("reject") if action == REJECT and REJECT not in classes else label_text(action)
 
 
 class Loss(Storable, kind="loss"):

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from minrisk.decision.formula import Polynomial, latex_text, numeral, set_off, without_rounding
+from minrisk.decision.loss import action_name
 from minrisk.decision.policy import Policy
 from minrisk.decision.source import Source
 from minrisk.densities.categorical import Categorical
@@ -112,9 +113,13 @@ class Rule:
         pen = _Pen(self.features, self.digits, latex)
         return self._by_ratio(pen) if self._ladder[0] else self._by_discriminants(pen)
 
+    @property
+    def _actions(self) -> list[str]:
+        return [action_name(action, self.policy.classes) for action in self.policy.actions]
+
     def _by_ratio(self, pen: "_Pen") -> list[str]:
         rungs, steps = self._ladder
-        actions = [set_off(self.policy.actions[a]) for a in rungs]
+        actions = [set_off(self._actions[a]) for a in rungs]
         if not steps:
             return [pen.words(tr("always decide {action}", action=actions[0]))]
         first, second = (pen.given("p", "x", pen.words(label)) for label in self.policy.classes)
@@ -153,7 +158,7 @@ class Rule:
             else "P(k | x) = exp g[k](x) / Σ exp g[j](x)"
         )
         posteriors = [pen.given("P", pen.words(label), "x") for label in policy.classes]
-        for action, costs in zip(policy.actions, policy.costs, strict=True):
+        for action, costs in zip(self._actions, policy.costs, strict=True):
             terms = [f"{pen.number(c)} {p}" for c, p in zip(costs, posteriors, strict=True) if c]
             total = " + ".join(terms).replace("+ -", "- ") or "0"
             lines.append(f"{pen.given('R', pen.words(action), 'x')} = {total}")

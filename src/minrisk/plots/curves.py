@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from minrisk.decision.loss import REJECT, Loss
+from minrisk.decision.loss import Loss, action_name
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.regions import regions
@@ -110,7 +110,7 @@ def risks(
     """
     chart = _Chart(model, x, loss, limits)
     policy = model.policy(loss)
-    names = [f"R({tr('reject') if a == REJECT else label_text(a)} | x)" for a in policy.actions]
+    names = [f"R({action_name(a, policy.classes)} | x)" for a in policy.actions]
     return chart.draw(ax, chart.curves(Scores.risk), policy.actions, names, tr("conditional risk"))
 
 

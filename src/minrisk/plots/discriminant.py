@@ -138,7 +138,7 @@ def _queries(ax: Axes, result: Fisher, asked: Array, places: Array) -> list[Entr
     if not len(asked):
         return []
     chosen = points.decided(result.model, asked, None)
-    return points.queried(ax, places, chosen, result.classes, style.of_classes(result.classes))
+    return points.queried(ax, places, chosen, result.classes, result.classes)
 
 
 def _histograms(

@@ -275,7 +275,8 @@ def prior_boundary(
     actions = sorted_labels({part.action for row in regions for part in row})
     looks = dict(zip(actions, style.styles(actions, sensitivity.classes), strict=True))
     entries: list[Entry] = [
-        (Patch(color=look.tint(0.3)), style.decision_text(action)) for action, look in looks.items()
+        (Patch(color=look.tint(0.3)), style.decision_text(action, sensitivity.classes))
+        for action, look in looks.items()
     ]
     borders = np.concatenate([[0], (priors[1:] + priors[:-1]) / 2, [1]])
     lines = []

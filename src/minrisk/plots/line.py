@@ -59,9 +59,9 @@ def mark_decisions(
             marks = ax.plot(x[mine], heights[mine], **look.points(6), zorder=3, gid="samples")
             if len(keep) > 200:
                 marks[0].set_markeredgewidth(0)
-            entries.append(((*handle, *marks), style.decision_text(action)))
+            entries.append(((*handle, *marks), style.decision_text(action, policy.classes)))
         elif handle:
-            entries.append((handle[0], style.decision_text(action)))
+            entries.append((handle[0], style.decision_text(action, policy.classes)))
     if (ringed := flipped[keep]).any():
         (rings,) = ax.plot(x[ringed], heights[ringed], **_RING, zorder=2.5, gid="flips")  # type: ignore[arg-type]
         entries.append((rings, tr("differs from the minimum-error decision")))

@@ -82,7 +82,7 @@ def regions(
         hatched = not len(rows) or find(actions[a], model.classes) is None
         handle = [_shade(ax, mesh, field, a, looks[a], hatched)]
         marker = [style.key(**looks[a].points())] if codes is None and len(rows) else []
-        entries.append(((*handle, *marker), style.decision_text(actions[a])))
+        entries.append(((*handle, *marker), style.decision_text(actions[a], model.classes)))
     for i, (name, (best, field)) in enumerate(zip(named, maps, strict=True)):
         dash = style.nth(i).dash
         colour = style.INK if i < len(style.DASHES) else style.nth(i).colour
@@ -94,7 +94,7 @@ def regions(
             edge = ax.contour(*mesh, gap, [0], colors=colour, linewidths=1.2, zorder=3)
             edge.set(linestyle=dash, gid="boundary")
         entries.append((style.key(color=colour, linestyle=dash, linewidth=1.2), str(name)))
-    entries += points.queried(ax, asked, points.decided(model, asked, loss), actions, looks)
+    entries += points.queried(ax, asked, points.decided(model, asked, loss), actions, model.classes)
     ax.set(xlim=box[0], ylim=box[1])
     return style.finish(ax, model.features, entries)
 

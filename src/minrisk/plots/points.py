@@ -16,7 +16,7 @@ from minrisk.language import tr
 from minrisk.messages import InputError
 from minrisk.numerics import Array
 from minrisk.plots import style
-from minrisk.plots.style import Entry, Style
+from minrisk.plots.style import Entry
 
 MOST_MARKERS = 2000
 MOST_NUMBERED = 12
@@ -68,15 +68,16 @@ def scatter(ax: Axes, rows: Array, codes: Array, classes: Sequence[Label]) -> li
 
 
 def queried(
-    ax: Axes, rows: Array, chosen: Array, actions: Sequence[Label], looks: Sequence[Style]
+    ax: Axes, rows: Array, chosen: Array, actions: Sequence[Label], classes: Sequence[Label]
 ) -> list[Entry]:
     """Draw rows to classify, outlined and marked by decision; a few are numbered from 1."""
-    keep = thinned(rows, chosen)
+    keep, looks = thinned(rows, chosen), style.styles(actions, classes)
     entries: list[Entry] = []
     for a in np.unique(chosen[keep]):
         look = looks[a].points(8 if len(keep) <= 50 else 4.5, "black")
         (marks,) = ax.plot(*rows[keep[chosen[keep] == a]].T, **look, zorder=4, gid="queries")
-        entries.append((marks, tr("query: {decision}", decision=style.decision_text(actions[a]))))
+        decision = style.decision_text(actions[a], classes)
+        entries.append((marks, tr("query: {decision}", decision=decision)))
     for i in keep if len(keep) <= MOST_NUMBERED else ():
         halo = [withStroke(linewidth=2, foreground="white")]
         words = {"va": "center", "zorder": 5, "path_effects": halo, **style.literal(style.SMALL)}

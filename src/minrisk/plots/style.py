@@ -107,9 +107,9 @@ def class_text(label: Label) -> str:
     return tr("class {label}", label=text) if text.isdigit() else text
 
 
-def decision_text(action: Label) -> str:
+def decision_text(action: Label, classes: Sequence[Label]) -> str:
     """What taking `action` is called."""
-    if action == REJECT:
+    if action == REJECT and REJECT not in classes:
         return tr("reject")
     return tr("decide {action}", action=set_off(class_text(action)))
 

@@ -46,7 +46,11 @@ def analysis(part: Result) -> Iterator[Paragraph]:
 
 def _counts(part: Result, counts: Mapping[str, int]) -> str:
     """Such as "18 as normal, 6 as abnormal"; of one sample, just its decision."""
-    taken = {a: action_text(a) for a in in_class_order(counts, part.model.classes) if counts[a]}
+    taken = {
+        a: action_text(a, part.model.classes)
+        for a in in_class_order(counts, part.model.classes)
+        if counts[a]
+    }
     if sum(counts.values()) == 1:
         return joined(taken.values())
     return joined(
@@ -158,7 +162,7 @@ def _flip(row: DecidedRow, rule: RuleSummary) -> Paragraph:
         "risks only {least} against {other}.",
         row=str(row.row),
         old=class_text(old),
-        new=action_text(new),
+        new=action_text(new, rule.classes),
         posterior=max(row.posterior),
         least=risks[new],
         other=risks.get(old, others),
@@ -320,7 +324,7 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
             other=advice.minimum_error_cost,
         )
     if part.evidence and part.minimum_risk:
-        yield said(headline(part.evidence))
+        yield said(headline(part.evidence, part.model.classes))
 
 
 def _plain_rule_name(part: Result) -> str:

@@ -145,7 +145,7 @@ def _statistics(part: Result) -> Iterator[Block]:
         yield part_tables.cost_table(part, advice)
     yield from at_work(part)
     measured = (r for r in (part.rule.test, part.rule.held_out) if r and r.priced and not r.overlap)
-    yield from (said(evidence_tables.headline(result)) for result in measured)
+    yield from (said(evidence_tables.headline(result, part.model.classes)) for result in measured)
     yield from together(analysis.comparison(part))
     yield from chain(results.validation(part), diagnostics.reliability(part), diagnostics.roc(part))
     if advice and advice.ranges:
@@ -157,7 +157,7 @@ def _statistics(part: Result) -> Iterator[Block]:
         yield from rule_blocks(part.rule.latex)
     if (regions := part.rule.regions) and len(regions) < 6:
         yield prose("To apply the rule by hand, look the measured value up in {exhibit}.")
-        yield region_table(regions)
+        yield region_table(regions, part.model.classes)
     yield from pictures(results.model_drawings(part), "risks", "regions")
     yield from cited_working(part.model.working)
     yield from results.alternatives(part)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from minrisk.decision.loss import action_name
 from minrisk.decision.training import Baseline, Record
 from minrisk.evaluation.assumptions import ClassCheck
 from minrisk.evaluation.calibration import Calibration
@@ -11,10 +12,10 @@ from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.file_errors import FileError
 from minrisk.evaluation.priors import PriorEstimate
 from minrisk.evaluation.validation import Candidate, candidate_names
-from minrisk.inputs.labels import label_text, texts
+from minrisk.inputs.labels import Label, label_text, texts
 from minrisk.language import tr
 from minrisk.report.blocks import Paragraph, Table, cell_text, prose, short
-from minrisk.report.tables import Columns, action_name, by_columns, cut, names_classes, rate_table
+from minrisk.report.tables import Columns, by_columns, cut, names_classes, rate_table
 from minrisk.study.summaries import FixedAction, ModelSummary, RocSummary
 
 
@@ -41,7 +42,7 @@ def row_list(rows: Sequence[object], most: int = 12) -> str:
     return ", ".join([*map(str, rows[:most]), *["..."] * (len(rows) > most)])
 
 
-def headline(result: Evaluation | Record) -> str:
+def headline(result: Evaluation | Record, classes: Sequence[Label]) -> str:
     """The rule's cost beside the best fixed action's. The lack of a saving comes first."""
     fixed, (low, _) = result.baseline, result.baseline.saving_interval
     costs = prose(
@@ -50,7 +51,7 @@ def headline(result: Evaluation | Record) -> str:
         cost=cell_text(result.mean_loss),
         method=method_name(result.method),
         rows=f"{result.rows:,.0f}",
-        action=action_name(label_text(fixed.action)),
+        action=action_name(fixed.action, classes),
         fixed=cell_text(fixed.cost),
     )
     saving = prose(
@@ -155,8 +156,9 @@ def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table
         columns[tr("Standard deviation")] = spreads
     if not errors:
         del columns[tr("Held-out error rate")]
-    fixed = next(row for row in ranking if row.best).evaluation.baseline
-    note = prose("* has the least held-out loss.") + Paragraph((fixed_action_text(fixed),))
+    best = next(row for row in ranking if row.best).evaluation
+    fixed = fixed_action_text(best.baseline, best.classes)
+    note = prose("* has the least held-out loss.") + Paragraph((fixed,))
     return cut(by_columns(tr("Comparison of models"), columns, note.text))
 
 
@@ -176,11 +178,11 @@ def file_table(tests: Sequence[FileError]) -> Table:
     return cut(by_columns(tr("Errors on each test file"), columns, " ".join(notes)))
 
 
-def fixed_action_text(fixed: Baseline | FixedAction) -> str:
+def fixed_action_text(fixed: Baseline | FixedAction, classes: Sequence[Label]) -> str:
     """What a rule has to beat."""
     return prose(
         "Always deciding {action}, the best fixed action, costs {fixed}.",
-        action=action_name(label_text(fixed.action)),
+        action=action_name(fixed.action, classes),
         fixed=cell_text(fixed.cost),
     ).text
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 
+from minrisk.decision.loss import action_name
 from minrisk.decision.regions import Region
 from minrisk.language import tr
 from minrisk.plots.style import class_text
@@ -11,7 +12,6 @@ from minrisk.report.evidence_tables import method_name
 from minrisk.report.tables import (
     MOST_ROWS,
     Columns,
-    action_name,
     by_columns,
     cut,
     in_class_order,
@@ -24,9 +24,9 @@ from minrisk.study.run import Criterion, Result
 from minrisk.study.summaries import RuleSummary
 
 
-def action_text(action: str) -> str:
+def action_text(action: str, classes: Sequence[str]) -> str:
     """An action within a sentence."""
-    return class_text(action_name(action))
+    return class_text(action_name(action, classes))
 
 
 def _rounded(value: float) -> float:
@@ -56,7 +56,10 @@ def _row_columns(
     shown = {tr("Decision"): list(map(best, values))}
     if len(names) <= 4:
         ordered = in_class_order(names, part.model.classes)
-        shown = {action_name(name): [row[names.index(name)] for row in values] for name in ordered}
+        shown = {
+            action_name(name, part.model.classes): [row[names.index(name)] for row in values]
+            for name in ordered
+        }
     return {
         tr("Row"): [row.row for row in decided.listed[:MOST_ROWS]],
         **features(part, decided),
@@ -77,7 +80,7 @@ def risk_table(part: Result, decided: DecidedRows) -> Table:
     rows, flipped = decided.listed[:MOST_ROWS], {row.row for row in decided.flips}
     columns = _row_columns(part, decided, "R", part.rule.actions, [r.risk for r in rows], min)
     columns[tr("Decision")] = [
-        action_name(r.minimum_risk) + " *" * (r.row in flipped) for r in rows
+        action_name(r.minimum_risk, part.model.classes) + " *" * (r.row in flipped) for r in rows
     ]
     marked = any(row.row in flipped for row in rows)
     note = tr("* differs from the minimum-error decision.") if marked else ""
@@ -181,7 +184,8 @@ def cost_table(part: Result, advice: Advice) -> Table:
     costs = [(tr("Minimum risk"), advice.cost)] if part.minimum_risk else []
     costs.append((tr("Minimum error"), advice.minimum_error_cost))
     for action, cost in sorted(advice.always.items(), key=lambda item: item[1]):
-        costs.append((prose("Always decide {action}", action=action_name(action)).text, cost))
+        name = action_name(action, part.model.classes)
+        costs.append((prose("Always decide {action}", action=name).text, cost))
     rows = [[name, _rounded(cost)] for name, cost in costs]
     caption = tr("Cost per item")
     if part.evidence:

@@ -6,6 +6,7 @@ from datetime import date
 
 from minrisk import plots
 from minrisk.decision.formula import numeral
+from minrisk.decision.loss import action_name
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.inputs.labels import label_text
 from minrisk.language import tr
@@ -23,7 +24,7 @@ from minrisk.report.blocks import (
 )
 from minrisk.report.figures import capacity_figures
 from minrisk.report.part_tables import action_text
-from minrisk.report.tables import MOST_ROWS, action_name, cut, ordered_costs
+from minrisk.report.tables import MOST_ROWS, cut, ordered_costs
 from minrisk.study.advice import Advice, AdviceRange
 from minrisk.study.run import Result
 
@@ -65,7 +66,7 @@ def recommendation(part: Result, advice: Advice) -> Iterator[Block]:
     yield from together(_drift(part))
     if advice.fixed_action is None:
         yield from together([prose("The rule:"), *in_words(part)])
-    yield _cost_table(advice, evidence, money, _prices(part, money))
+    yield _cost_table(part, advice, evidence, money)
     if advice.fixed_action is None:
         yield from together(_workload(part, advice, money.volume))
     yield from together(_evidence(part, money))
@@ -91,7 +92,7 @@ def at_work(part: Result) -> Iterator[Block]:
         if allocation:
             yield prose("An item that was denied a place may have no reason but the lack of room.")
         rows = [
-            [row.row, action_name(row.minimum_risk), joined(row.reasons or ())]
+            [row.row, action_name(row.minimum_risk, part.model.classes), joined(row.reasons or ())]
             for row in part.rows.listed[:MOST_ROWS]
         ]
         table = Table(tr("Reasons"), [tr("Row"), tr("Decision"), tr("Reasons")], rows)
@@ -105,7 +106,8 @@ def signature(dated: str | None) -> Paragraph:
 
 
 def _headline(part: Result, advice: Advice, money: _Money) -> Iterator[Paragraph]:
-    action, saving = action_text(advice.baseline), advice.always[advice.baseline] - advice.cost
+    action = action_text(advice.baseline, part.model.classes)
+    saving = advice.always[advice.baseline] - advice.cost
     ends = part.evidence.baseline.saving_interval if part.evidence else None
     if advice.fixed_action is not None:
         yield prose(
@@ -148,8 +150,8 @@ def in_words(part: Result, *, priced: bool = True) -> Iterator[Paragraph]:
         yield prose(
             "Decide {action} when the probability of {label} is above {level}, and {other} "
             "otherwise.",
-            action=action_text(min(costs, key=lambda a: costs[a][k])),
-            other=action_text(min(costs, key=lambda a: costs[a][1 - k])),
+            action=action_text(min(costs, key=lambda a: costs[a][k]), rule.classes),
+            other=action_text(min(costs, key=lambda a: costs[a][1 - k]), rule.classes),
             label=class_text(rule.classes[k]),
             level=percent((1 if k else odds) / (1 + odds)),
         )
@@ -173,7 +175,7 @@ def _item_by_item(part: Result) -> Iterator[Paragraph]:
         for a, share in limits.most.items():
             yield prose(
                 "Decide {action} for at most {share} of the items.",
-                action=action_text(rule.actions[a]),
+                action=action_text(rule.actions[a], rule.classes),
                 share=percent(share),
             )
         yield prose("The places go to the items on which they save the most expected cost.")
@@ -209,7 +211,7 @@ def _more_places(part: Result, advice: Advice, money: _Money) -> Iterator[Paragr
         return
     yield prose("What would change the advice: other costs, or another capacity.")
     for use in part.capacity:
-        action = action_text(use.action)
+        action = action_text(use.action, part.model.classes)
         if use.next_place > 0:
             yield prose(
                 "By the model's probabilities, one more place for {action} would save about "
@@ -232,7 +234,7 @@ def _prices(part: Result, money: _Money) -> str:
     costs = [
         prose(
             "deciding {action} when it is really {label} costs {cost}",
-            action=action_text(action),
+            action=action_text(action, part.model.classes),
             label=class_text(label),
             cost=money.stated(cost),
         ).text
@@ -244,9 +246,10 @@ def _prices(part: Result, money: _Money) -> str:
     return prose("As stated, {costs}.", costs=joined(costs)).text if few else ""
 
 
-def _cost_table(advice: Advice, evidence: Evaluation | None, money: _Money, note: str) -> Table:
+def _cost_table(part: Result, advice: Advice, evidence: Evaluation | None, money: _Money) -> Table:
     fixed = advice.always[advice.baseline]
-    always = prose("Cost of always deciding {action}", action=action_text(advice.baseline)).text
+    action = action_text(advice.baseline, part.model.classes)
+    always = prose("Cost of always deciding {action}", action=action).text
     costs = {
         always: fixed,
         tr("Cost with the rule"): advice.cost,
@@ -258,7 +261,7 @@ def _cost_table(advice: Advice, evidence: Evaluation | None, money: _Money, note
         spans = (tr("{low} to {high}", low=f(low), high=f(high)) for f in (money.each, money.total))
         rows.append([tr("Saving, with 95% confidence"), *spans])
     header = ["", tr("Per item"), prose("Per {volume} items", volume=money.volume).text]
-    return Table(tr("Costs and saving"), header, rows, note)
+    return Table(tr("Costs and saving"), header, rows, _prices(part, money))
 
 
 def _workload(part: Result, advice: Advice, volume: int) -> Iterator[Paragraph]:
@@ -274,7 +277,7 @@ def _workload(part: Result, advice: Advice, volume: int) -> Iterator[Paragraph]:
             "{count} ({share}) as {action}",
             count=round(share * volume),
             share=percent(share),
-            action=action_text(action),
+            action=action_text(action, part.model.classes),
         ).text
         for action, share in taken.items()
     )
@@ -290,7 +293,7 @@ def _workload(part: Result, advice: Advice, volume: int) -> Iterator[Paragraph]:
             "{action} for {missed} ({share}).",
             cases=round(share * volume),
             label=class_text(part.model.classes[k]),
-            action=action_text(passed),
+            action=action_text(passed, part.model.classes),
             missed=round(missed * volume),
             share=percent(missed / share),
         )

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from minrisk.decision.loss import REJECT
+from minrisk.decision.loss import action_name
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
@@ -26,11 +26,6 @@ def cut(table: Table, total: int | None = None, most: int = MOST_ROWS) -> Table:
         return table
     note = tr("The first {shown} of {total} rows are shown.", shown=most, total=f"{total:,}")
     return replace(table, rows=table.rows[:most], note=f"{table.note} {note}".strip())
-
-
-def action_name(action: str) -> str:
-    """An action as it is shown."""
-    return tr("reject") if action == REJECT else action
 
 
 def names_classes(rule: RuleSummary | Evaluation | BayesRisk) -> bool:
@@ -116,13 +111,13 @@ def labelled_matrix(
 def loss_table(loss: LossTable) -> Table:
     """The costs, with decisions in rows."""
     rows, truths = ordered_costs(loss), list(next(iter(loss.decide.values())))
-    names, corner = list(map(action_name, rows)), tr("Decision \\ truth")
+    names, corner = [action_name(a, truths) for a in rows], tr("Decision \\ truth")
     return labelled_matrix(tr("Loss table"), corner, names, truths, list(rows.values()))
 
 
-def region_table(regions: list[Region]) -> Table:
+def region_table(regions: list[Region], classes: Sequence[str]) -> Table:
     """The decision intervals."""
-    rows = [[vector([r.low, r.high]), action_name(r.action)] for r in regions]
+    rows = [[vector([r.low, r.high]), action_name(r.action, classes)] for r in regions]
     return cut(Table(tr("Decision intervals"), [tr("Interval"), tr("Decision")], rows))
 
 
@@ -131,7 +126,7 @@ def rate_table(caption: str, rates: Evaluation | BayesRisk) -> Table:
     classes, actions = texts(rates.classes), texts(rates.actions)
     shown = in_class_order(actions, classes)
     cells = rates.confusion[:, list(map(actions.index, shown))].tolist()
-    names = list(map(action_name, shown))
+    names = [action_name(action, classes) for action in shown]
     return labelled_matrix(caption, tr("Truth \\ decision"), classes, names, cells)
 
 

@@ -8,7 +8,7 @@ from minrisk.report import evidence_tables, part_tables, tables
 from minrisk.report.blocks import Heading, Table
 from minrisk.report.density_tables import density_tables
 from minrisk.report.working_tables import working_tables
-from minrisk.study.density_summary import DensitySummary
+from minrisk.study.estimates import DensitySummary
 from minrisk.study.run import Result, StudyResult
 from minrisk.study.summaries import (
     Assessment,
@@ -25,7 +25,7 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
     match result:
         case ModelSummary():
             if result.record:
-                yield evidence_tables.headline(result.record)
+                yield evidence_tables.headline(result.record, result.classes)
             yield tables.class_table(result)
             yield from working_tables(result.working)
         case FisherSummary():
@@ -40,12 +40,12 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
             yield evidence_tables.prior_table(result)
         case ModelAndRule(model, rule):
             if model.record:
-                yield evidence_tables.headline(model.record)
+                yield evidence_tables.headline(model.record, model.classes)
             yield from (tables.class_table(model), *working_tables(model.working))
             yield tables.loss_table(rule.loss)
             yield "\n".join(rule.text)
             if rule.regions:
-                yield tables.region_table(rule.regions)
+                yield tables.region_table(rule.regions, rule.classes)
             if rule.exact and not model.record:
                 yield tables.exact_table(rule.exact, fitted=model.counts is not None)
             if model.counts and not model.record:
@@ -71,7 +71,7 @@ def _assessment(found: Assessment) -> Iterator[Table | str]:
     if found.comparison:
         yield evidence_tables.ranking_table(found.comparison)
     if found.evaluation:
-        yield evidence_tables.headline(found.evaluation)
+        yield evidence_tables.headline(found.evaluation, found.evaluation.classes)
         yield evidence_tables.confusion_table(found.evaluation)
         yield evidence_tables.measure_table(found.evaluation)
         if found.evaluation.calibration:
@@ -79,7 +79,7 @@ def _assessment(found: Assessment) -> Iterator[Table | str]:
     if found.splits:
         yield evidence_tables.splits_table(found.splits)
     if found.fixed_action:
-        yield evidence_tables.fixed_action_text(found.fixed_action)
+        yield evidence_tables.fixed_action_text(found.fixed_action, found.fixed_action.classes)
     if found.tests:
         yield evidence_tables.file_table(found.tests)
     if found.assumption:

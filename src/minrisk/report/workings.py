@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from minrisk.decision.formula import numeral
-from minrisk.decision.loss import Loss
+from minrisk.decision.loss import Loss, action_name
 from minrisk.plots.style import class_text
 from minrisk.report.blocks import Block, Formula, Paragraph, joined, prose, vector
-from minrisk.report.tables import action_name, ordered_costs
+from minrisk.report.tables import ordered_costs
 from minrisk.study.rows import DecidedRow
 from minrisk.study.run import Result
 from minrisk.study.summaries import RuleSummary
@@ -115,7 +115,7 @@ def _posteriors(row: DecidedRow, priors: Sequence[float]) -> Iterator[Block]:
 
 def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:
     losses = ordered_costs(rule.loss)
-    order = symbols("α", list(map(action_name, losses)))
+    order = symbols("α", [action_name(action, rule.classes) for action in losses])
     yield prose("With the actions {order}, the conditional risks are", order=order)
     for a, (action, costs) in enumerate(losses.items(), start=1):
         terms = " + ".join(_products(costs, row.posterior))
@@ -123,5 +123,5 @@ def _risks(rule: RuleSummary, row: DecidedRow) -> Iterator[Block]:
         yield from map(Formula, _folded(rf"R(\alpha_{a} \mid x) = {terms} = {risk}"))
     yield prose(
         "The least risk gives the minimum-risk decision: {decision}.",
-        decision=class_text(action_name(row.minimum_risk)),
+        decision=class_text(action_name(row.minimum_risk, rule.classes)),
     )

@@ -330,11 +330,14 @@ class FixedAction:
 
     action: str
     cost: float
+    classes: list[str] = hidden()
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
         costs = policy.costs @ policy.priors
-        return cls(label_text(policy.actions[costs.argmin()]), float(costs.min()))
+        return cls(
+            label_text(policy.actions[costs.argmin()]), float(costs.min()), texts(policy.classes)
+        )
 
 
 @dataclass(frozen=True)
