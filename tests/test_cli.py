@@ -64,7 +64,7 @@ def test_fit_then_decide():
 
 
 def test_fisher_and_its_saved_rule():
-    query = ["--query", "fisher-query.csv", "--priors", "1=0.6,2=0.4"]
+    query = ["--rows", "fisher-query.csv", "--priors", "1=0.6,2=0.4"]
     record = run("fisher", "fisher-train.csv", *query, "-o", "f.json", "--json").json
     assert record["w"] == approx([-0.07984900, 0.20053312, -0.04780960])
     assert record["offsets"]["bayes"] == approx(-0.76468412)
@@ -105,7 +105,8 @@ def test_a_model_never_replaces_data(command, name, tmp_path):
         ("decide cells.csv m.json", "takes it first"),
         ("evaluate cells-labelled.csv m.json", "takes it first"),
         ("priors cells.csv m.json", "takes it first"),
-        ("fisher cells-labelled.csv --query m.json", "is a saved model"),
+        ("fisher cells-labelled.csv --rows m.json", "is a saved model"),
+        ("fisher cells-labelled.csv --query x.csv", "--query. --help lists the options."),
         ("decide m.json cells.csv --reject -1", "at least 0"),
         ("decide m.json --positive normal --miss 0 --false-alarm 0", "Both costs"),
         ("decide m.json --flag-unusual", "no rows"),

@@ -84,7 +84,8 @@ WIDENED = ("/auc_interval", "/mean_loss_interval", "priors two.json two-test.csv
 
 
 def upgraded(command):
-    """With the changelog's upgrade steps for caps and for the default density."""
+    """With the changelog's upgrade steps for caps, the default density and Fisher's rows."""
+    command = command.replace("--query", "--rows")
     if "--miss" in command and "--density" not in command and command.split()[1].endswith(".csv"):
         command += {"evaluate": " --density qda", "report": " --density qda,lda,naive"}.get(
             command.split()[0], ""

@@ -19,7 +19,7 @@ COMMAND = Command(
     "FILE...",
     lambda: [
         o.own(
-            Flag("query", "FILE", Message("Rows to decide."), spelt="--rows --query"),
+            Flag("rows", "FILE", Message("Rows to decide.")),
             o.output("MODEL", Message("Save the model here.")),
             o.PRIORS,
             o.FIGURES,

@@ -81,18 +81,18 @@ def fit(
 
 def fisher(
     *paths: PathLike,
-    query: PathLike | None = None,
+    rows: PathLike | None = None,
     output: PathLike | None = None,
     priors: Priors = None,
     figures: PathLike | None = None,
     **options: Any,
 ) -> FisherSummary:
-    """Find Fisher's direction and its thresholds, and classify the rows of `query`.
+    """Find Fisher's direction and its thresholds, and decide the file of `rows`.
 
     Parameters
     ----------
     *paths : files of labelled rows
-    query, output, priors, figures, **options
+    rows, output, priors, figures, **options
         The options of ``minrisk fisher``, as keywords.
 
     Returns
@@ -100,15 +100,15 @@ def fisher(
     FisherSummary
     """
     _, selection, fitting = grouped(options)
-    check_model_path(output, [*need_files(paths), query])
-    refuse_models([query] if query else [])
+    check_model_path(output, [*need_files(paths), rows])
+    refuse_models([rows] if rows else [])
     method = cast(FisherMethod, method_named(FisherMethod.name, **fitting))
     data, queries = labelled_rows(paths, selection), None
     result = method.discriminant(statistics_of(method, data.X, data.y, None), priors)
     tell(*result.notices)
     model = result.model.with_label(data.label)
-    if query:
-        queries, notes = read_queries([query], model, ColumnSelection(case=selection.case))
+    if rows:
+        queries, notes = read_queries([rows], model, ColumnSelection(case=selection.case))
         tell(*notes)
     summary = FisherSummary.of(result, queries)
     save_model(model, output)
