@@ -8,7 +8,10 @@ from importlib.metadata import version
 
 from threadpoolctl import threadpool_info
 
-SUITES = ("gaussian", "validation", "densities", "costs", "exported", "growth", "processes", "page")
+SUITES = (
+    *("gaussian", "columns", "validation", "densities", "costs"),
+    *("onnx", "growth", "processes", "page"),
+)
 
 if __name__ == "__main__":
     suites = [import_module(f"benchmarks.{name}") for name in sys.argv[1:] or SUITES]

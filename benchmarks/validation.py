@@ -36,8 +36,18 @@ def mass_seconds(X: np.ndarray, y: np.ndarray, density: str) -> float:
         return float(subprocess.run(command, check=True, capture_output=True).stdout)
 
 
+def ten_fold(race: Race) -> None:
+    X, y = classes(shape := (100_000, 10, 3))
+    for density, (peer, *_) in PEERS.items():
+        jobs = [
+            lambda density=density: mr.cross_validate(X, y, density).held_out.posterior,
+            partial(cross_val_predict, peer, X, y, cv=10, method="predict_proba"),
+        ]
+        race.result(f"10-fold `{density}`", name(shape), "`cross_val_predict`", *best_times(jobs))
+
+
 def run() -> None:
-    race = Race()
+    ten_fold(race := Race())
     X, y = classes(shape := (2_000, 16, 4))
     for density, peers in PEERS.items():
         ours = best_times([partial(held_out, X, y, density)])[0]

@@ -1,8 +1,13 @@
 """Each fast path against a slow, obvious one."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import narwhals as nw
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from cases import DENSITIES, blobs, random_cov, slow_log_posterior, slow_moments, slow_posterior
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,6 +16,7 @@ from threadpoolctl import threadpool_info
 import minrisk as mr
 from minrisk.inputs.labels import encode
 from minrisk.inputs.sample import Sample
+from minrisk.methods.folds import splits
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics.logs import first_best
 from minrisk.numerics.moments import class_moments
@@ -149,3 +155,63 @@ def test_label_encodings(values):
     labels = encode(y)
     assert list(labels.classes) == classes.tolist()
     assert_array_equal(labels.codes, codes)
+
+
+@pytest.mark.parametrize("scorer", ["Linear", "Whitened"])
+@pytest.mark.parametrize("share", [0.05, 0.45])
+def test_few_and_many_gaps_match_the_marginal_density(scorer, share):
+    model, means, covs = gaussian_model(scorer, 30, offset=1e4)
+    random = np.random.default_rng(1)
+    X = np.where(random.random((80, 30)) < share, np.nan, random.normal(1e4, size=(80, 30)))
+    for x, found in zip(X, model.log_posterior(X), strict=True):
+        seen = ~np.isnan(x)
+        parts = means[:, seen], covs[:, seen][:, :, seen]
+        assert_allclose(
+            found, slow_log_posterior(*parts, model.priors, x[None, seen])[0], atol=1e-8
+        )
+
+
+@scorers
+def test_one_row_is_scored_as_it_is_among_others(scorer):
+    model, means, covs = gaussian_model(scorer, 5)
+    X = np.random.default_rng(0).normal(size=(20, 5)) * np.geomspace(0.1, 100, 20)[:, None]
+    expected = np.exp(slow_log_posterior(means, covs, model.priors, X))
+    assert_allclose([model.posterior(x)[0] for x in X], expected, rtol=1e-8, atol=1e-300)
+
+
+@pytest.mark.parametrize("d", [2, 9])
+@pytest.mark.parametrize("apart", [0, 300, 1e4])
+def test_neighbours_match_a_full_sort_where_single_precision_cannot_rank_them(d, apart):
+    random = np.random.default_rng(d)
+    X = random.normal(size=(900, d)) + apart * random.integers(2, size=(900, 1))
+    y = random.integers(3, size=700)
+    model = mr.fit(X[:700], y, "knn", neighbours=7, scale=1)
+    nearest = np.square(X[700:, None] - X[:700]).sum(axis=2).argsort(axis=1)[:, :7]
+    assert_allclose(model.posterior(X[700:]), np.eye(3)[y[nearest]].mean(axis=1), atol=1e-12)
+
+
+@pytest.mark.parametrize("density", ["lda", "qda", "naive", "fisher", "predictive"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_folds_from_merged_moments_equal_refits(density, weighted):
+    random = np.random.default_rng(0)
+    y = np.r_[random.integers(3, size=399), 3]  # One fold loses a class.
+    X = np.column_stack([random.normal(y[:, None], size=(400, 3)) + 1e5, np.full(400, 0.1)])
+    weights = random.integers(1, 4, size=400) if weighted else np.ones(400)
+    found = mr.cross_validate(X, y, density, folds=4, weights=weights).held_out.posterior
+    fit = mr.fisher if density == "fisher" else partial(mr.fit, density=density)
+    for train, test in splits(Sample.of(X, y), 4):
+        refit = fit(X[train], y[train], weights=weights[train])
+        expected = getattr(refit, "model", refit).posterior(X[test])
+        assert_allclose(found[test, : expected.shape[1]], expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("typed", [False, True])
+def test_text_columns_of_every_frame_match_counting_by_hand(table, typed):
+    cells, y = ["b", None, "a", "b", "c", "a", None, "b"], list("ppppqqqq")
+    X = table({"kind": cells})
+    if typed and table is not dict:
+        X = nw.from_native(X).with_columns(nw.col("kind").cast(nw.Categorical)).to_native()
+    # Laplace's counts of a, b and c are 2, 3, 1 in class p, and 2, 2, 2 in class q.
+    expected = {"a": 2 / 4, "b": 3 / 5, "c": 1 / 3, None: 1 / 2}
+    assert_allclose(mr.fit(X, y, "naive").posterior(X)[:, 0], [expected[cell] for cell in cells])

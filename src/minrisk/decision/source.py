@@ -1,6 +1,5 @@
 """Where scores come from, and the one blocked pass behind every prediction."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -15,6 +14,7 @@ from minrisk.inputs.matrix import Schema
 from minrisk.messages import InputError, Message
 from minrisk.numerics import Array, Rows
 from minrisk.numerics.blocks import block_rows, each_block
+from minrisk.numerics.logs import surely_finite
 from minrisk.storage import Storable
 
 
@@ -102,7 +102,7 @@ class ClassDensities(Source, kind="densities"):
     def has_fast_path(self) -> bool:  # type: ignore[override]
         return type(self._scorer).__call__ is not Scorer.__call__
 
-    @property
+    @cached_property
     def step(self) -> int:
         return self._scorer.step
 
@@ -129,19 +129,20 @@ def map_scores(
     Without `finish`, `out` gets the scores alone, and the priors only say what is possible.
     """
     # A prior of 0 waits until the scores are checked, or every row would look broken.
-    early = finish is not None and math.isfinite(log_priors.sum())
+    early = finish is not None and surely_finite(log_priors)
     before = log_priors if early else np.zeros_like(log_priors)
 
     def work(span: slice) -> None:
         block = X[span]
         scores = source.joint(block, before)
         # NaN and infinity in the input reach the scores, which are far fewer to check.
-        if not math.isfinite(scores.sum()):
-            rows = np.flatnonzero(~np.isfinite(scores).all(axis=0))
-            if np.isinf(block[rows]).any():
+        if not surely_finite(scores) and len(
+            rows := np.flatnonzero(~np.isfinite(scores).all(axis=0))
+        ):
+            if np.isinf(odd := block[rows]).any():
                 schema.refuse_infinity(X)
-            refuse_uncounted(source.densities, block[rows], span.start + rows)
-            slow = source.exact(block[rows]) if source.has_fast_path else scores[:, rows] - before
+            refuse_uncounted(source.densities, odd, span.start + rows)
+            slow = source.exact(odd) if source.has_fast_path else scores[:, rows] - before
             scores[:, rows] = _settled(slow, source, log_priors, span.start + rows) + before
         if finish is None:
             out[:, span] = scores
@@ -154,6 +155,8 @@ def map_scores(
 
 def _settled(scores: Array, source: Source, log_priors: Array, rows: Array) -> Array:
     """Deal with log densities that are not finite, or refuse the row."""
+    if surely_finite(scores):
+        return scores
     poles = np.isposinf(scores)
     alone = poles.sum(axis=0) == 1
     scores[:, alone] = np.where(poles[:, alone], 0, -np.inf)

@@ -35,17 +35,9 @@ class Categorical(Density, kind="categorical"):
                 raise ValueError("probabilities")
         return density
 
-    def categories_score(self, block: Array) -> Array:
-        """The log probability of each row's categories; a gap counts as 1."""
-        total = np.zeros(len(block))
-        for j, p in self.probabilities.items():
-            codes = np.clip(np.nan_to_num(block[:, j], nan=-2), -2, len(p)).astype(np.intp)
-            total += np.concatenate([np.log(p), [-np.inf, 0, -np.inf]])[codes]
-        return total
-
     def score(self, block: Array) -> Array:
         rest = self.numeric.score(block[:, self.others]) if self.numeric else 0
-        return self.categories_score(block) + rest
+        return CategoryLogs([self])(block)[0] + rest
 
     def unusual(self, block: Array, level: float, count: float) -> Array:
         if self.numeric is None:
@@ -77,11 +69,31 @@ class Categorical(Density, kind="categorical"):
 
     @classmethod
     def scorer(cls, densities: Sequence[Self]) -> Scorer:
-        return _Split(densities) if all(d.numeric for d in densities) else Scorer(densities)
+        return _Split(densities)
 
     def __repr__(self) -> str:
         rest = f" and {self.numeric!r}" if self.numeric else ""
         return f"<{len(self.probabilities)} categorical feature(s){rest}>"
+
+
+class CategoryLogs:
+    """The (K, m) log probabilities of rows' categories under several classes; a gap counts as 1."""
+
+    def __init__(self, parts: Sequence[Categorical]) -> None:
+        # Around the categories stand a gap, and codes that are too low or too high.
+        with np.errstate(divide="ignore"):
+            self.tables = {
+                j: np.log([np.r_[1, 0, part.probabilities[j], 0] for part in parts]).T.copy()
+                for j in parts[0].probabilities
+            }
+        self.classes = len(parts)
+
+    def __call__(self, block: Array) -> Array:
+        total = np.zeros((len(block), self.classes))
+        for j, table in self.tables.items():
+            places = np.fmax(np.clip(block[:, j], -1, len(table) - 3) + 2, 0).astype(np.intp)
+            total += table.take(places, axis=0)
+        return np.ascontiguousarray(total.T)
 
 
 def refuse_uncounted(densities: Sequence[Density], block: Array, rows: Array) -> None:
@@ -89,7 +101,7 @@ def refuse_uncounted(densities: Sequence[Density], block: Array, rows: Array) ->
     parts = [d for d in densities if isinstance(d, Categorical) and not d.silent_outside]
     if not parts:
         return
-    ruled_out = np.isneginf([part.categories_score(block) for part in parts]).all(axis=0)
+    ruled_out = np.isneginf(CategoryLogs(parts)(block)).all(axis=0)
     for row in rows[ruled_out][:1]:
         raise InputError(
             "Row {row} has no posterior: every class has a count of 0 for one of its categories, "
@@ -100,24 +112,25 @@ def refuse_uncounted(densities: Sequence[Density], block: Array, rows: Array) ->
 
 
 class _Split(Scorer):
-    """The numeric columns keep their own fast path."""
+    """All classes look their categories up together, and numbers keep their own fast path."""
 
     def __init__(self, parts: Sequence[Categorical]) -> None:
         super().__init__(parts)
-        self.parts = parts
-        self.inner = scorer_for([part.numeric for part in parts if part.numeric])
-        self.step = min(self.step, self.inner.step)
-
-    def _times_categories(self, numeric: Array, block: Array) -> Array:
-        return numeric + [part.categories_score(block) for part in self.parts]
+        self.first, self.categories = parts[0], CategoryLogs(parts)
+        numeric = [part.numeric for part in parts if part.numeric]
+        self.inner = scorer_for(numeric) if numeric else None
+        self.step = min(self.step, (self.inner or self).step)
 
     def __call__(self, block: Array) -> Array:
-        return self._times_categories(self.inner(block[:, self.parts[0].others]), block)
+        scores = self.categories(block)
+        return scores + self.inner(block[:, self.first.others]) if self.inner else scores
 
     def exact(self, block: Array) -> Array:
-        numeric = self.inner.exact(block[:, self.parts[0].others])
-        if self.parts[0].silent_outside:
+        if self.inner is None:
+            return self.categories(block)
+        numeric = self.inner.exact(block[:, self.first.others])
+        if self.first.silent_outside:
             numeric[:, np.isneginf(numeric).all(axis=0)] = 0  # The categories can still decide.
-        return self._times_categories(numeric, block)
+        return numeric + self.categories(block)
 
     absolute = exact

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from minrisk.messages import InputError
 from minrisk.numerics import LARGEST_TERM, Array, frozen
 from minrisk.numerics.blocks import block_rows
 from minrisk.numerics.covariance import Covariance
+from minrisk.numerics.few_gaps import FewGaps
 from minrisk.numerics.gaps import Gaps, Marginal, marginal
 from minrisk.numerics.rank import full_rank_factor
 
@@ -223,7 +224,26 @@ def gaussian_scorer(gaussians: Sequence[Gaussian]) -> Scorer:
     return Scorer(gaussians)
 
 
-class Linear(Scorer):
+class _Gaussians(Scorer):
+    """Rows with a few gaps are quick too."""
+
+    densities: Sequence[Gaussian]
+
+    @cached_property
+    def _few_gaps(self) -> FewGaps | None:
+        means, spreads = [g.mean for g in self.densities], [g.covariance for g in self.densities]
+        return FewGaps(means, spreads) if FewGaps.suits(spreads) else None
+
+    def exact(self, block: Array) -> Array:
+        if self._few_gaps is None:
+            return super().exact(block)
+        scores = gaussian_log_density(self._few_gaps(block))
+        if len(rest := np.flatnonzero(~np.isfinite(scores.sum(axis=0)))):
+            scores[:, rest] = super().exact(block[rest])
+        return scores
+
+
+class Linear(_Gaussians):
     """One covariance: each class's log ratio to the first is linear, and the first's is 0."""
 
     def __init__(self, gaussians: Sequence[Gaussian]) -> None:
@@ -274,7 +294,7 @@ class Diagonal(Scorer):
         return scores
 
 
-class Whitened(Scorer):
+class Whitened(_Gaussians):
     """Any covariances: all classes are whitened by one product.
 
     The whitening matrices are triangular, so with many features they are cut into panels

@@ -15,7 +15,9 @@ from minrisk.storage import Storable
 
 # A tree beats the full table of distances up to about this many columns.
 _TREE_WIDTH = 6
-_SPARE = 2
+_SINGLE_EPSILON = 2.0**-23
+# Up to here, squares fit in single precision.
+_FARTHEST = 1e15
 
 
 def _highest(values: Array, count: int) -> Array:
@@ -34,6 +36,11 @@ def _highest(values: Array, count: int) -> Array:
     return np.take_along_axis(members, kept[:, -count:], axis=1)
 
 
+def _nearest_first(squares: Array, nearest: Array) -> tuple[Array, Array]:
+    order = squares.argsort(axis=1)
+    return np.take_along_axis(squares, order, axis=1), np.take_along_axis(nearest, order, axis=1)
+
+
 class Neighbourhood(Storable, kind="neighbourhood"):
     """The rows of all classes, with their class `codes`. Rows that tie for place `k` all count."""
 
@@ -50,6 +57,11 @@ class Neighbourhood(Storable, kind="neighbourhood"):
 
         return KDTree(self.points.scaled)
 
+    @cached_property
+    def _screen(self) -> Array:
+        factors = np.vstack([self.points.scaled.T, -self.points.sizes / 2])
+        return factors.astype(np.float32, order="C")
+
     def scores(self, block: Array, without: Array | None = None) -> Array:
         """(K, m) log densities; `without` gives, for each row, a training row to leave out."""
         from scipy.special import gammaln
@@ -57,17 +69,18 @@ class Neighbourhood(Storable, kind="neighbourhood"):
         points, scaled = self.points, self.points.scale(block)
         skip = np.full(len(block), -1) if without is None else without
         votes, radius = np.zeros((len(self.counts), len(block))), np.full(len(block), np.inf)
-        reach = min(self.k + _SPARE, len(points.rows))
-        if 0 < scaled.shape[1] <= _TREE_WIDTH and reach > 1:
-            rows = np.flatnonzero((np.abs(scaled) < 1e150).all(axis=1))
-            distances, nearest = self._tree.query(scaled[rows], reach)
-            votes[:, rows], radius[rows] = self._vote(np.square(distances), nearest, skip[rows])
+        reach = min(self.k + 1 + (without is not None), len(points.rows))
+        if 0 < points.sizes.max() < _FARTHEST**2:
+            rows = np.flatnonzero((np.abs(scaled) < _FARTHEST).all(axis=1))
+            search = self._by_tree if scaled.shape[1] <= _TREE_WIDTH else self._by_screening
+            votes[:, rows], radius[rows] = self._vote(*search(scaled[rows], reach), skip[rows])
         while len(todo := np.flatnonzero(np.isinf(radius))) and reach < 4 * len(points.rows):
             for rows in (todo[span] for span in spans(len(todo), points.step)):
                 closeness = points.closeness(scaled[rows])
                 nearest = _highest(closeness, min(reach, len(points.rows)))
                 squares = np.maximum(-2 * np.take_along_axis(closeness, nearest, axis=1), 0)
-                votes[:, rows], radius[rows] = self._vote(squares, nearest, skip[rows])
+                found = *_nearest_first(squares, nearest), squares.max(axis=1)
+                votes[:, rows], radius[rows] = self._vote(*found, skip[rows])
             reach *= 4
         counts = np.repeat(self.counts[:, None], len(block), axis=1)
         if without is not None:
@@ -81,19 +94,40 @@ class Neighbourhood(Storable, kind="neighbourhood"):
             - seen @ np.log(points.unit[points.used])
         )
 
-    def _vote(self, squares: Array, nearest: Array, skip: Array) -> tuple[Array, Array]:
-        """Votes among the candidates, and the squared radius; inf if more may be inside it."""
-        order = squares.argsort(axis=1)
-        squares, nearest = (np.take_along_axis(a, order, axis=1) for a in (squares, nearest))
+    def _by_tree(self, scaled: Array, reach: int) -> tuple[Array, Array, Array]:
+        distances, nearest = self._tree.query(scaled, reach)
+        return (squares := np.square(distances)), nearest, squares[:, -1]
+
+    def _by_screening(self, scaled: Array, reach: int) -> tuple[Array, Array, Array]:
+        """Candidates are picked in single precision, at twice the speed, and measured in double."""
+        points, (m, d) = self.points, scaled.shape
+        queries = np.column_stack([scaled, np.ones(m)]).astype(np.float32)
+        nearest = np.empty((m, reach), np.intp)
+        for span in spans(m, points.step):
+            nearest[span] = _highest(queries[span] @ self._screen, reach)
+        offsets = points.scaled.take(nearest, axis=0) - scaled[:, None]
+        squares = np.einsum("mkd,mkd->mk", offsets, offsets)
+        # A row that was passed over can be nearer than a candidate only by the rounding error.
+        farthest, length = squares.max(axis=1), np.sqrt(np.square(scaled).sum(axis=1))
+        error = 2 * (d + 3) * _SINGLE_EPSILON * np.square(2 * length + np.sqrt(farthest))
+        return *_nearest_first(squares, nearest), farthest - error
+
+    def _vote(
+        self, squares: Array, nearest: Array, clear: Array, skip: Array
+    ) -> tuple[Array, Array]:
+        """Votes among sorted candidates, and the squared radius; inf if more may be inside it.
+
+        No other row has a squared distance below `clear`.
+        """
         weights = self.points.weights[nearest] * (nearest != skip[:, None])
         last = np.minimum(
             (weights.cumsum(axis=1) < self.k - 1e-9).sum(axis=1), squares.shape[1] - 1
         )
         radius = squares[np.arange(len(last)), last]
-        inside = squares <= radius[:, None] * (1 + 1e-9) + 1e-10
+        inside = squares <= (rim := radius * (1 + 1e-9) + 1e-10)[:, None]
         cells = self.codes[nearest].astype(np.intp) * len(last) + np.arange(len(last))[:, None]
         votes = np.bincount(cells.ravel(), (weights * inside).ravel(), len(self.counts) * len(last))
-        open_ended = inside[:, -1] & (squares.shape[1] < len(self.codes))
+        open_ended = (clear <= rim) & (squares.shape[1] < len(self.codes))
         return votes.reshape(len(self.counts), -1), np.where(open_ended, np.inf, radius)
 
 
@@ -120,7 +154,7 @@ class Neighbours(KeptRowsDensity, kind="knn"):
 
     @property
     def step(self) -> int:
-        return max(16, 2**16 // (self.neighbourhood.k + _SPARE + self.size))
+        return max(16, 2**16 // (self.neighbourhood.k + 2 + self.size))
 
     @property
     def _blur(self) -> Array:

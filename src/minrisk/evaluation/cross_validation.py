@@ -18,7 +18,7 @@ from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
-from minrisk.methods.folds import Split, split_scores, splits
+from minrisk.methods.folds import each_split, splits
 from minrisk.methods.registry import learner_named
 from minrisk.methods.weights import weighed
 from minrisk.numerics import Array
@@ -119,18 +119,16 @@ def cross_validate_sample(
     policy, chosen = model.policy(), splits(sample, folds, repeats, seed, test_share)
     method = "k-fold" if sample.order is None else "later rows"
 
-    def held_out(split: Split) -> HeldOut:
-        logs, shift = split_scores(sample, learner, split).logs, None
+    counts, parts = sample.counts, []
+    scored = zip(chosen, each_split(sample, learner, chosen), strict=True)
+    for split, (places, rows, logs) in track(scored, len(chosen)):
+        shift = None
         if learner.estimates_priors:
+            unused = rows if sample.order is None else sample.rows(~split.train)
             with np.errstate(divide="ignore"):
-                shift = np.log(sample.rows(split.train).counts / sample.counts)[:, None] + np.zeros(
-                    logs.shape
-                )
-        return HeldOut(
-            model, sample.rows(split.test), logs, shift, method, np.flatnonzero(split.test)
-        )
-
-    parts = list(map(held_out, track(chosen, len(chosen))))
+                shares = np.log1p(-np.minimum(unused.counts / counts, 1))
+            shift = np.broadcast_to(shares[:, None], logs.shape)
+        parts.append(HeldOut(model, rows, logs, shift, method, places))
     tallies = [part.tally() for part in parts]
     overall = reduce(operator.add, tallies)
     errors, losses = np.array([(t.mean(policy.wrong), t.cost()) for t in tallies]).T
@@ -151,9 +149,9 @@ def auc_within_folds(sample: Sample, learner: Learner) -> float:
     folds = int(np.clip(np.sort(counts)[-2], 2, 10))
     repeats = int(np.clip(2_000 // len(sample), 1, 5)) if learner.mergeable else 1
     won, played = np.zeros((2, K, K))
-    for split in track(splits(sample := sample[:], folds, repeats), folds * repeats):
-        scores, codes = split_scores(sample, learner, split).logs, sample.y.codes[split.test]
-        weights = sample.row_weights[split.test]
+    chosen = splits(sample := sample[:], folds, repeats)
+    for _, rows, scores in track(each_split(sample, learner, chosen), len(chosen)):
+        codes, weights = rows.y.codes, rows.row_weights
         sizes = np.bincount(codes, weights, K)
         played += np.triu(np.outer(sizes, sizes), 1)
         for a in range(K - 1):

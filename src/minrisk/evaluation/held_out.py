@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self, cast
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -44,17 +44,18 @@ class HeldOut:
     @classmethod
     def joined(cls, parts: Sequence["HeldOut"], whole: Sample) -> "HeldOut":
         """The folds of one round over `whole`, with the rows back in their order."""
-        places = np.concatenate([cast(Array, part.places) for part in parts])
-        order, first = places.argsort(), parts[0]
-        logs = np.hstack([part.logs for part in parts])[:, order]
-        shift = (
-            None
-            if first.shift is None
-            else np.hstack([cast(Array, p.shift) for p in parts])[:, order]
-        )
-        return replace(
-            first, sample=whole.rows(places[order]), logs=logs, shift=shift, places=places[order]
-        )
+        order, first = np.full(len(whole), -1), parts[0]
+        tested = np.concatenate([cast(Array, part.places) for part in parts])
+        order[tested] = np.arange(len(tested))
+        order = order[places := np.flatnonzero(order >= 0)]
+
+        def in_order(arrays: Sequence[Any]) -> Array:
+            return np.hstack(arrays).take(order, axis=1)
+
+        logs = in_order([part.logs for part in parts])
+        shift = None if first.shift is None else in_order([part.shift for part in parts])
+        rows = whole if len(places) == len(whole) else whole.rows(places)
+        return replace(first, sample=rows, logs=logs, shift=shift, places=places)
 
     @property
     def classes(self) -> tuple[Label, ...]:

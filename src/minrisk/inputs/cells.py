@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.inputs.distinct import Distinct
 from minrisk.inputs.labels import is_missing, label_text, plain
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
@@ -21,11 +22,10 @@ def _as_number(cell: Any) -> float | None:
         return None
 
 
-def _distinct(column: Array, name: str) -> tuple[list[Any], list[Any]]:
-    """The cells, and their distinct values other than gaps."""
-    cells = column.tolist()
+def distinct(column: Any, name: str) -> Distinct:
+    """`Distinct.of`, refusing cells that are not single values."""
     try:
-        return cells, [cell for cell in dict.fromkeys(cells) if not is_missing(plain(cell))]
+        return Distinct.of(column)
     except TypeError:
         raise InputError(
             "Column {name!r} holds lists or other containers, not values.",
@@ -34,29 +34,35 @@ def _distinct(column: Array, name: str) -> tuple[list[Any], list[Any]]:
         ) from None
 
 
-def numbers(column: Array, name: str) -> Array:
+def is_text(column: Any) -> bool:
+    """Whether a column may hold words: it is a series of text, or an array of objects."""
+    return not isinstance(column, np.ndarray) or column.dtype.kind in "OUT"
+
+
+def numbers(column: Any, name: str) -> Array:
     """A column as real numbers, with NaN for missing cells."""
-    if column.dtype.kind in "fiub":
+    kind = "O" if is_text(column) else column.dtype.kind
+    if kind in "fiub":
         return column
-    if column.dtype.kind in "cmM":
+    if kind in "cmM":
         raise InputError(
             "Column {name!r} holds {dtype} values.",
             "Turn it into real numbers or drop it.",
             name=name,
             dtype=column.dtype,
         )
-    cells = column.tolist()
-    values = list(map(_as_number, cells))
+    cells = distinct(column, name)
+    values = list(map(_as_number, cells.values))
     if None in values:
-        row = values.index(None)
+        row = int(cells.spread([value is None for value in values]).argmax())
         raise InputError(
             "Row {row}, column {name!r} holds {cell!r}, which is not a number.",
             "Correct it, or write NaN for a missing value.",
             row=row + 1,
             name=name,
-            cell=cells[row],
+            cell=cells.values[cells.places[row]],
         )
-    return np.array(values, dtype=np.float64)
+    return cells.spread(values)
 
 
 def are_categories(words: Mapping[Any, int], figures: Mapping[float, int], text: bool) -> bool:
@@ -76,22 +82,21 @@ def are_categories(words: Mapping[Any, int], figures: Mapping[float, int], text:
 
 
 def categories_of(
-    column: Array, name: str, declared: bool = False, text: bool = False
+    cells: Distinct, name: str, declared: bool = False, text: bool = False
 ) -> tuple[str, ...]:
     """The sorted values of a categorical column, or nothing if it is a column of numbers.
 
     It may be `declared` categorical, or have the type `text`.
     """
-    if column.dtype.kind not in "OUT" and not declared:
-        return ()
-    cells, present = _distinct(column, name)
+    counts = zip(cells.values, np.bincount(cells.places).tolist(), strict=True)
+    present = {cell: count for cell, count in counts if not is_missing(plain(cell))}
     if not declared:
-        counts, words, figures = Counter(cells), Counter[str](), Counter[float]()
-        for cell in present:
+        words, figures = Counter[str](), Counter[float]()
+        for cell, count in present.items():
             if (value := _as_number(cell)) is not None:
-                figures[value] += counts[cell]
+                figures[value] += count
             elif isinstance(cell, str):
-                words[cell] = counts[cell]
+                words[cell] = count
         if not are_categories(words, figures, text):
             return ()
     if len(present) > MAX_CATEGORIES:
@@ -106,17 +111,18 @@ def categories_of(
 
 
 def category_codes(
-    column: Array, name: str, categories: tuple[str, ...], notices: list[Message] | None
+    column: Any, name: str, categories: tuple[str, ...], notices: list[Message] | None
 ) -> Array:
     """Each cell's index in `categories`; NaN if it is missing or was never seen."""
-    cells, present = _distinct(column, name)
+    cells = distinct(column, name)
+    present = [cell for cell in cells.values if not is_missing(plain(cell))]
     index = {text: float(code) for code, text in enumerate(categories)}
     # Each format spells its truth values in its own way.
     index = {t.title(): code for t, code in index.items() if t.lower() in ("true", "false")} | index
     known = {cell: index[label_text(cell)] for cell in present if label_text(cell) in index}
     if notices is not None and (unseen := [cell for cell in present if cell not in known]):
         notices.append(unseen_notice(name, unseen))
-    return np.array(list(map(known.get, cells)), dtype=np.float64)
+    return cells.spread([known.get(cell) for cell in cells.values])
 
 
 def unseen_notice(column: str, values: list[Any]) -> Message:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from minrisk.inputs.distinct import Distinct
 from minrisk.inputs.values import unwanted, wanted_number
 from minrisk.messages import InputError, Message, listed, setting, suggestion
 from minrisk.numerics import Array, frozen
@@ -78,21 +79,13 @@ def encode(y: Any, n: int | None = None) -> Labels:
 
 
 def _encode_series(y: Any) -> Labels | None:
-    """Let pandas or polars find a text column's values, instead of making an object of each row."""
+    """A series of text, through its distinct values."""
     if str(getattr(y, "dtype", "")).lower().startswith(("str", "cat", "enum")) and len(y):
-        if hasattr(y, "factorize"):
-            places, values = y.factorize()
-            complete = places.min() >= 0
-        elif hasattr(y, "replace_strict"):
-            values = (y := y.cast(str)).unique()
-            places = y.replace_strict(values, range(len(values)), return_dtype=int).to_numpy()
-            complete = not y.null_count()
-        else:
-            return None
+        cells = Distinct.of(y)
         # Gaps and surfeits are left to the plain path, which explains them.
-        if complete and len(values) <= MAX_CLASSES:
-            distinct = _encode(np.array(list(values), dtype=object))
-            return Labels(distinct.classes, distinct.codes[places])
+        if len(cells.values) <= MAX_CLASSES and not any(map(is_missing, cells.values)):
+            distinct = _encode(np.array(cells.values, dtype=object))
+            return Labels(distinct.classes, distinct.codes[cells.places])
     return None
 
 
@@ -119,11 +112,11 @@ def _encode(values: Array) -> Labels:
             return _encode_range(values, low, high)
     if values.dtype.kind in "biufUS":
         return _encode_sorted(values)
-    items = values.tolist()
-    classes = _checked(sorted_labels(map(plain, dict.fromkeys(items))), values)
+    cells = Distinct.of(values)
+    classes = _checked(sorted_labels(map(plain, cells.values)), values)
     index = {label: k for k, label in enumerate(classes)}
-    codes = np.fromiter(map(index.__getitem__, items), code_type(len(classes)), len(items))
-    return Labels(classes, codes)
+    codes = np.array([index[label] for label in cells.values], code_type(len(classes)))
+    return Labels(classes, codes[cells.places])
 
 
 def _encode_range(values: Array, low: int, high: int) -> Labels:

@@ -10,7 +10,7 @@ import numpy as np
 
 from minrisk.inputs.cluster import is_lazy
 from minrisk.messages import InputError, Message, listed, suggestion
-from minrisk.numerics import Array, Rows
+from minrisk.numerics import Array, Rows, picked
 from minrisk.numerics.blocks import block_rows, spans
 from minrisk.storage import Storable
 
@@ -110,11 +110,11 @@ class Schema(Storable, kind="features"):
             if X.schema is self or X.schema == self:
                 return X.rows
             X = X.decoded() if self._matches_by_name(X.schema) else X.values()
-        if self._is_named_row(X):
-            X = dict(X.items())
-        if is_frame(X):
-            return self._from_columns(self._matched(frame_columns(X)[0]), notices)
-        array = _array(X)
+        if type(array := X) is not np.ndarray or X.ndim > 2:
+            X = dict(X.items()) if self._is_named_row(X) else X
+            if is_frame(X):
+                return self._from_columns(self._matched(frame_columns(X)[0]), notices)
+            array = _array(X)
         if array.ndim < 2:
             array = array.reshape((-1, 1) if self.size == 1 else (1, -1))
         self._check_width(array.shape[1])
@@ -144,7 +144,7 @@ class Schema(Storable, kind="features"):
                 features=listed(self.features),
             )
 
-    def _matched(self, columns: dict[str, Array]) -> list[Array]:
+    def _matched(self, columns: dict[str, Any]) -> list[Any]:
         if self.names is None:
             self._check_width(len(columns))
             return list(columns.values())
@@ -158,7 +158,7 @@ class Schema(Storable, kind="features"):
             )
         return [columns[name] for name in self.names]
 
-    def _from_columns(self, columns: list[Array], notices: list[Message] | None) -> Rows:
+    def _from_columns(self, columns: list[Any], notices: list[Message] | None) -> Rows:
         from minrisk.inputs.cells import category_codes, numbers
 
         return StackedColumns(
@@ -198,7 +198,7 @@ class Encoded:
 
     def __getitem__(self, rows: Any) -> "Encoded":
         amounts = {name: values[rows] for name, values in self.amounts.items()}
-        return Encoded(self.rows[rows], self.schema, amounts)
+        return Encoded(picked(self.rows, rows), self.schema, amounts)
 
     @classmethod
     def joined(cls, parts: Sequence["Encoded"]) -> "Encoded":
@@ -261,14 +261,15 @@ def training_rows(X: Any, categorical: Categorical = None) -> Encoded:
         columns = list(array.T)
     if not columns or not len(columns[0]):
         raise InputError("X is empty.", "Give at least one row and one feature.")
-    from minrisk.inputs.cells import categories_of
+    from minrisk.inputs.cells import categories_of, distinct, is_text
 
     schema = Schema(len(columns), names)
     declared = {*_declared(schema, categorical), *(j for j in types if types[j] == "category")}
-    found = {
-        j: categories_of(columns[j], name, j in declared, j in types)
-        for j, name in enumerate(schema.features)
-    }
+    found = {}
+    for j, name in enumerate(schema.features):
+        if j in declared or is_text(columns[j]):
+            columns[j] = distinct(columns[j], name)
+            found[j] = categories_of(columns[j], name, j in declared, j in types)
     schema = replace(schema, categories={j: values for j, values in found.items() if values})
     return Encoded(schema._from_columns(columns, None), schema)
 
@@ -286,8 +287,11 @@ def is_frame(X: Any) -> bool:
     return hasattr(type(X), "columns") or isinstance(X, dict)
 
 
-def frame_columns(X: Any) -> tuple[dict[str, Array], dict[int, str]]:
-    """The columns by name, and the places of those whose type is "category" or "text"."""
+def frame_columns(X: Any) -> tuple[dict[str, Any], dict[int, str]]:
+    """The columns by name, and the places of those whose type is "category" or "text".
+
+    Text stays a series, as an array of it would take an object for each row.
+    """
     if isinstance(X, dict):
         columns = {str(name): np.atleast_1d(_array(values)) for name, values in X.items()}
         if len({column.shape for column in columns.values()}) > 1:
@@ -314,8 +318,10 @@ def frame_columns(X: Any) -> tuple[dict[str, Array], dict[int, str]]:
     kinds = {nw.Categorical: "category", nw.Enum: "category", nw.Boolean: "category"}
     columns, types = {}, {}
     for j, column in enumerate(frame.iter_columns()):
-        columns[str(column.name)] = column.to_numpy()
-        if (kind := column.dtype.base_type()) in kinds:
+        kind = column.dtype.base_type()
+        text = kind in (nw.String, nw.Categorical, nw.Enum)
+        columns[str(column.name)] = column.to_native() if text else column.to_numpy()
+        if kind in kinds:
             types[j] = kinds[kind]
         # The objects of pandas declare nothing.
         elif kind is nw.String and str(getattr(column.to_native(), "dtype", "")) != "object":

@@ -1,9 +1,10 @@
 """Split rows into folds, and score the rows that a fold held out."""
 
-from collections.abc import Iterator
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple, Self, cast
 
 import numpy as np
@@ -21,6 +22,7 @@ from minrisk.messages import InputError, Notice, NoticeKind
 from minrisk.methods.base import Fit, Learner, Method
 from minrisk.methods.copies import copy_groups
 from minrisk.methods.statistics import ClassStatistics
+from minrisk.methods.weights import are_counts
 from minrisk.numerics import Array
 from minrisk.numerics.logs import log_softmax
 
@@ -83,7 +85,8 @@ def _stratified(
         rank = np.empty_like(order)
         rank[order] = np.arange(len(order))
         if share is None:
-            yield from ((rank % folds == fold)[unit] for fold in range(min(folds, len(codes))))
+            turn = (rank % folds).astype(np.min_scalar_type(folds))[unit]
+            yield from (turn == fold for fold in range(min(folds, len(codes))))
         else:
             quota = np.clip(np.rint(share * counts), counts > 1, np.maximum(counts - 1, 0))
             yield (rank < (counts.cumsum() - counts + quota)[codes])[unit]
@@ -125,13 +128,48 @@ def fold_scores(
     return scores
 
 
-def split_scores(sample: Sample, learner: Learner, split: Split) -> Scores:
-    """The test rows of a split, scored by a fit on its training rows."""
-    rest, held = sample[split.train], sample.rows(split.test)
-    fold = fit_fold(learner, rest, sample.classes)
-    return Scores(
-        fold_scores(fold, rest.classes, held.X, sample.classes), held.y.codes, held.weights
-    )
+def each_split(
+    sample: Sample, learner: Learner, chosen: Sequence[Split]
+) -> Iterator[tuple[Array, Sample, Array]]:
+    """For each split: the places of its test rows, those rows, and their (K, m) scores."""
+    for splits in _rounds(chosen, len(sample)):
+        places = [np.flatnonzero(split.test) for split in splits]
+        parts = [sample.rows(rows) for rows in places]
+        merged = _other_parts(sample, learner, parts) if len(parts) > 1 else []
+        for split, rows, part, rest in zip_longest(splits, places, parts, merged):
+            rest = rest or sample[split.train]
+            fold = fit_fold(learner, rest, sample.classes)
+            yield rows, part, fold_scores(fold, rest.classes, part.X, sample.classes)
+
+
+def _rounds(chosen: Sequence[Split], n: int) -> Iterator[Sequence[Split]]:
+    """Runs of splits that test on every row once and train on the rest; any others one by one."""
+    start, tested = 0, np.zeros(n, dtype=bool)
+    for end, split in enumerate(chosen, 1):
+        if (tested & split.test).any() or (split.train == split.test).any():
+            break
+        tested |= split.test
+        if tested.all():
+            yield chosen[start:end]
+            start, tested[:] = end, False
+    yield from ([split] for split in chosen[start:])
+
+
+def _other_parts(
+    sample: Sample, learner: Learner, parts: Sequence[Sample]
+) -> list[ClassStatistics | None]:
+    """For parts that share the rows out: the merged moments of all but each, where they serve."""
+    method, K, d = learner.mergeable, len(sample.classes), sample.schema.size
+    small = len(parts) * K * d <= len(sample)
+    if not (method and small and are_counts(sample.weights)) or sample.schema.categories:
+        return []
+    each = [ClassStatistics.of(part, method.moment_kind(K, d)) for part in parts]
+    if any(statistics.gaps for statistics in each):
+        return []
+    moments = [statistics.moments for statistics in each]
+    before, after = list(accumulate(moments[:-1])), list(accumulate(moments[:0:-1]))[::-1]
+    rests = [after[0], *map(operator.add, before[:-1], after[1:]), before[-1]]
+    return [replace(each[0], moments=rest) if rest.count.all() else None for rest in rests]
 
 
 @dataclass(frozen=True)
@@ -169,8 +207,8 @@ class InnerFolds:
     def held_out(self, method: Method) -> Array:
         """(K, n) scores by `method`, each from the split that holds the row out."""
         logs = np.zeros((len(self.sample.classes), len(self.sample)))
-        for split in self.splits:
-            logs[:, split.test] = split_scores(self.sample, Learner(method, "equal"), split).logs
+        for rows, _, scores in each_split(self.sample, Learner(method, "equal"), self.splits):
+            logs[:, rows] = scores
         logs[:, np.isneginf(logs).all(axis=0)] = 0
         return logs
 

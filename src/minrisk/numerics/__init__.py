@@ -26,3 +26,10 @@ def frozen(values: Any) -> Array:
     array = np.array(values, dtype=np.float64)
     array.setflags(write=False)
     return array
+
+
+def picked(X: Rows, rows: Any) -> Array:
+    """``X[rows]``, by `take` where that is several times quicker."""
+    if isinstance(X, np.ndarray) and X.flags.c_contiguous and isinstance(rows, np.ndarray):
+        return X.compress(rows, axis=0) if rows.dtype == bool else X.take(rows, axis=0)
+    return X[rows]

@@ -176,6 +176,11 @@ def spans(n: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
 
+@np.errstate(all="ignore")
+def _quietly(work: Callable[[Any], T], rows: Any) -> T:
+    return work(rows)
+
+
 def map_lanes(
     lane: Callable[[Iterable[slice]], T], n: int, step: int, *, repeatable: bool = True
 ) -> list[T]:
@@ -186,14 +191,13 @@ def map_lanes(
     callers check their results instead.
     """
     if n <= step:
-        with np.errstate(all="ignore"):
-            return [lane([slice(0, n)])]
+        return [_quietly(lane, [slice(0, n)])]
     stop = threading.Event()
 
     def run(blocks: Iterable[slice]) -> T:
         try:
-            with serial(), np.errstate(all="ignore"):
-                return lane(takewhile(lambda _: not stop.is_set(), blocks))
+            with serial():
+                return _quietly(lane, takewhile(lambda _: not stop.is_set(), blocks))
         except BaseException:
             stop.set()
             raise
@@ -205,7 +209,8 @@ def map_lanes(
     with single_threaded_blas() as threads:
         threads = 1 if getattr(_local, "serial", False) else min(threads, -(-n // step))
         step *= 1 + (threads >= 8)
-        blocks = spans(n, min(step, -(-n // threads)))
+        rounds = -(-n // (step * threads))  # Equal blocks, so that no thread is left waiting.
+        blocks = spans(n, -(-n // (rounds * threads)))
         queue = iter(blocks)
         shares = [blocks[i::threads] if repeatable else queue for i in range(threads)]
         try:
@@ -221,6 +226,9 @@ def map_lanes(
 
 def each_block(work: Callable[[slice], object], n: int, step: int) -> None:
     """Call `work` on every block of rows, in any order."""
+    if n <= step:
+        _quietly(work, slice(0, n))
+        return
 
     def lane(blocks: Iterable[slice]) -> None:
         for block in blocks:

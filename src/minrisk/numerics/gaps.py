@@ -1,6 +1,7 @@
 """Gaussian marginals and conditional means of rows with missing values."""
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,11 @@ class Gaps:
 
     def __init__(self, missing: Array) -> None:
         self.missing = missing
-        self.groups: list[tuple[Array, Array, Array]] = []
+
+    @cached_property
+    def groups(self) -> list[tuple[Array, Array, Array]]:
+        """For each stack: its rows, the columns of each pattern, and each row's pattern."""
+        missing, groups = self.missing, []
         sizes = missing.sum(axis=1)
         for size in np.unique(sizes[sizes > 0]):
             alike = np.flatnonzero(sizes == size)
@@ -37,7 +42,8 @@ class Gaps:
                 keys = packed.view(f"S{packed.shape[1]}").ravel()
                 _, first, pattern = np.unique(keys, return_index=True, return_inverse=True)
                 columns = missing[rows[first]].nonzero()[1].reshape(len(first), size)
-                self.groups.append((rows, columns, pattern))
+                groups.append((rows, columns, pattern))
+        return groups
 
     @classmethod
     def of(cls, block: Array) -> "Gaps | None":

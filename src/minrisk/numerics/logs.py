@@ -1,11 +1,18 @@
 """Sums and comparisons of scores laid out as (classes, rows)."""
 
+import math
+
 import numpy as np
 
 from minrisk.numerics import Array
 
 # Scores this close are equal but for rounding.
 TIE = 1e-12
+
+
+def surely_finite(scores: Array) -> bool:
+    """A quick test for NaN and infinity, which values beyond 1e150 may fail too."""
+    return math.isfinite(np.vdot(scores, scores))
 
 
 def log_sum_exp(scores: Array) -> Array:
@@ -18,11 +25,17 @@ def log_sum_exp(scores: Array) -> Array:
 
 def softmax(scores: Array, out: Array | None = None) -> Array:
     """Turn log scores into probabilities. `scores` is overwritten."""
+    out = scores if out is None else out
     if len(scores) == 2 and scores.size > 1024:
-        return _logistic(scores, scores if out is None else out)
+        return _logistic(scores, out)
+    if scores.size == len(scores) <= 32:  # One row: NumPy's calls would cost more than the work.
+        top = max(values := scores.ravel().tolist())
+        total = sum(values := [math.exp(value - top) for value in values])
+        out.flat[:] = [value / total for value in values]
+        return out
     scores -= np.maximum.reduce(scores)
     np.exp(scores, out=scores)
-    return np.divide(scores, np.add.reduce(scores), out=scores if out is None else out)
+    return np.divide(scores, np.add.reduce(scores), out=out)
 
 
 def _logistic(scores: Array, out: Array) -> Array:
