@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from minrisk.evaluation.priors import PriorEstimate
 from minrisk.language import tr
-from minrisk.report import evidence_tables, part_tables, tables
+from minrisk.report import evidence_tables, tables
 from minrisk.report.blocks import Heading, Table
 from minrisk.report.density_tables import density_tables
 from minrisk.report.working_tables import working_tables
@@ -88,7 +88,9 @@ def _assessment(found: Assessment) -> Iterator[Table | str]:
 
 def _part(part: Result) -> Iterator[Heading | Table | str]:
     """The tables that the lab asks for, and the conclusion."""
-    from minrisk.report.analysis import conclusion  # It loads the figures' names for classes.
+    # These load the figures' names for classes, and with them matplotlib.
+    from minrisk.report import part_tables
+    from minrisk.report.analysis import conclusion
 
     yield Heading(part.title)
     if part.fisher and part.problem.only_fisher:
