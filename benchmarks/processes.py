@@ -1,5 +1,6 @@
 """Whole processes: start-up, fitting and deciding a large CSV file, and the memory of streaming."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
+import minrisk
 from benchmarks.timing import Race, Report, best_times, classes, duration
 
 PEER_IMPORT = "from sklearn.discriminant_analysis import LinearDiscriminantAnalysis"
@@ -90,6 +92,8 @@ def memory(folder: Path) -> None:
 
 
 def run() -> None:
+    # As pip does for the peers. A checkout may have no bytecode, and be compiled on every start.
+    compileall.compile_dir(Path(minrisk.__file__).parent, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
         races(Path(folder))
         if os.name == "posix":
