@@ -11,7 +11,6 @@ import polars as pl
 from minrisk.commands.arguments import (
     grouped,
     protect_inputs,
-    refuse_beside,
     refuse_models,
     save_figures,
     under_priors,
@@ -26,9 +25,9 @@ from minrisk.decision.training import FAR_OFF
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.values import refuse_beside
 from minrisk.io.model_file import load
 from minrisk.io.tables.decisions import (
-    Decided,
     Extra,
     UnusualRows,
     decided_batches,
@@ -37,7 +36,7 @@ from minrisk.io.tables.decisions import (
 )
 from minrisk.io.tables.queries import QueryBatch, QueryFiles, read_queries, typed_rows
 from minrisk.io.tables.reader import TableSource
-from minrisk.io.tables.writing import has_types, records, write_table
+from minrisk.io.tables.writing import OutputBatch, records, write_batches
 from minrisk.messages import InputError, Message
 from minrisk.monitoring.drift import DriftCheck
 from minrisk.numerics import Array
@@ -113,7 +112,7 @@ def decide(
             raise InputError("`likelihoods` stands for the model and the rows.", "Give it alone.")
         known = Likelihoods(likelihoods, priors)
         policy = known.model.policy(costs.table(known.classes))
-        decided = Decided(decision_columns(known.model.scores(known.values), policy))
+        decided = OutputBatch(decision_columns(known.model.scores(known.values), policy))
         given = Encoded(known.values, known.model.schema)
         steps = Working.of(known.model, given) if working else None
         return replace(_delivered([decided], policy, output, collect), working=steps)
@@ -188,14 +187,16 @@ def _reasons(
 
 
 def _delivered(
-    batches: Iterable[Decided], policy: Policy, output: PathLike | Consumer | None, collect: bool
+    batches: Iterable[OutputBatch],
+    policy: Policy,
+    output: PathLike | Consumer | None,
+    collect: bool,
 ) -> Decisions:
     batches = list(batches) if collect else batches
     if callable(output):
         output(batch.written for batch in batches)
     elif output:
-        typed = has_types(output)
-        write_table((batch.typed() if typed else batch.written for batch in batches), output)
+        write_batches(batches, output)
         wrote(output)
     rows = records([batch.typed() for batch in batches], "decision") if collect else None
     return Decisions(texts(policy.classes), texts(policy.actions), LossTable.of(policy), rows)

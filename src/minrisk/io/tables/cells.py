@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import polars as pl
 
@@ -30,6 +31,8 @@ _PRICE = rf"^([-+]?){_CURRENCY}\s*|\s*{_CURRENCY}$"
 
 def plain_text(text: str) -> str:
     """Text with full-width forms and typographic minus signs turned into ASCII."""
+    if text.isascii():
+        return text
     text = re.sub(_MINUS, "-", unicodedata.normalize("NFKC", text))
     return visible(text)
 
@@ -58,45 +61,55 @@ def words(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """
     column = column.alias("")
     if column.dtype == pl.Duration:
-        column = numbers(column)[0]
+        column = numbers(column).values
     text = column.cast(pl.String).str.replace_all(_INVISIBLE, "").str.strip_chars()
     gaps = {*missing, *(() if "" in missing else MISSING)}
     return text.str.replace("^'([^']*)'$", "${1}").replace(list(gaps), None)
 
 
+class Numbers(NamedTuple):
+    """A column's `values`, with the positions of some of its cells.
+
+    `odd` cells hold more than digits, a sign, an exponent and the decimal mark. Of those, the
+    `bad` ones are neither numbers nor gaps.
+    """
+
+    values: pl.Series
+    odd: pl.Series
+    bad: pl.Series
+
+
 def numbers(
     column: pl.Series, decimal_comma: bool | None = None, missing: Sequence[str] = ()
-) -> tuple[pl.Series, pl.Series]:
-    """A column as Float64, and the positions of the cells that are neither numbers nor gaps.
+) -> Numbers:
+    """A column as Float64.
 
     Until `decimal_comma` is settled, a point marks decimals and 1,234 is no number.
     """
-    name, column, bad = column.name, column.alias(""), pl.Series(dtype=pl.UInt32)
+    name, column = column.name, column.alias("")
+    odd = bad = pl.Series(dtype=pl.UInt32)
     if column.dtype == pl.Duration:
         values = column.dt.total_nanoseconds() / 1e9
     elif column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Null):
         values = column.cast(pl.Float64)
     else:
-        values, bad = _parsed(column.cast(pl.String), decimal_comma, missing)
+        values, odd, bad = _parsed(column.cast(pl.String), decimal_comma, missing)
     if codes := [float(plain_text(m)) for m in missing if is_number(m, False) and "%" not in m]:
         values = values.replace(codes, None)
-    return values.alias(name), bad
+    return Numbers(values.alias(name), odd, bad)
 
 
-def _parsed(
-    column: pl.Series, decimal_comma: bool | None, missing: Sequence[str]
-) -> tuple[pl.Series, pl.Series]:
-    values = column.cast(pl.Float64, strict=False)
-    odd = values.is_null() & column.is_not_null()
-    if decimal_comma:
-        odd |= column.str.contains(".", literal=True)
-    if (odd := odd.arg_true()).is_empty():
-        return values, odd
+def _parsed(column: pl.Series, decimal_comma: bool | None, missing: Sequence[str]) -> Numbers:
+    pointed = column.str.replace_many([",", "."], [".", "!"]) if decimal_comma else column
+    values = pointed.cast(pl.Float64, strict=False)
+    if values.null_count() == column.null_count():
+        return Numbers(values, none := pl.Series(dtype=pl.UInt32), none)
+    odd = (values.is_null() & column.is_not_null()).arg_true()
     text = _with_points(_bare(column.gather(odd), missing), decimal_comma)
     read = text.str.strip_suffix("%").str.strip_chars().cast(pl.Float64, strict=False)
     read = (read / 100).zip_with(text.str.ends_with("%").fill_null(False), read)
     gap = text.is_null() | text.str.to_lowercase().is_in(_MISSING_NUMBER)
-    return values.scatter(odd, read), odd.filter(read.is_null() & ~gap)
+    return Numbers(values.scatter(odd, read), odd, odd.filter(read.is_null() & ~gap))
 
 
 def _grouped(decimal: str) -> str:
@@ -118,6 +131,8 @@ def _with_points(text: pl.Series, decimal_comma: bool | None) -> pl.Series:
 
 def _bare(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:
     """Cells in ASCII, without spaces between thousands or the column's one currency sign."""
+    if not missing and column.dtype == pl.String and column.str.contains("^[-+.,0-9]+$").all():
+        return column.alias("")
     text = words(column, ["", *MISSING, *missing]).str.replace_all(GROUP_SPACE, "")
     text = text.str.normalize("NFKC").str.replace_all(_MINUS, "-")
     if len(signs := text.str.extract(f"({_CURRENCY})").drop_nulls()):

@@ -1,6 +1,6 @@
 """Decisions as a table beside the input's own columns."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
@@ -10,9 +10,11 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
+from minrisk.inputs.matrix import Encoded
 from minrisk.io.tables.queries import QueryBatch, QueryFiles
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.roles import ColumnSelection
+from minrisk.io.tables.writing import OutputBatch
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 
@@ -43,30 +45,18 @@ def written_rows(
     return QueryFiles(sources, model, replace(selection, reading=reading))
 
 
-@dataclass(frozen=True)
-class Decided:
-    """A batch with its decisions: all cells as `written`, and the numeric features as read."""
-
-    written: pl.DataFrame
-    numbers: Mapping[int, Array] = field(default_factory=dict)
-
-    def typed(self) -> pl.DataFrame:
-        """The batch for a format that has types, with those features as numbers."""
-        columns = self.written.get_columns()
-        for j, values in self.numbers.items():
-            if columns[j].dtype == pl.String:
-                columns[j] = pl.Series(columns[j].name, values, nan_to_null=True)
-        return pl.DataFrame(columns)
-
-
 def decided_batches(
     model: BayesModel,
     loss: Loss | None,
     rows: QueryFiles,
     extras: Sequence[Extra] = (),
     allocated: Array | None = None,
-) -> Iterator[Decided]:
-    """Each batch's own columns, then the decision on each row, unless that is `allocated`."""
+    score: Callable[[Encoded], Scores] | None = None,
+) -> Iterator[OutputBatch]:
+    """Each batch's own columns, then the decision on each row, unless that is `allocated`.
+
+    `score` stands in for the model's scoring, if an earlier pass has done that.
+    """
     names, policy, done = None, model.policy(loss), 0
     for batch in rows:
         given = batch.table.frame
@@ -78,7 +68,7 @@ def decided_batches(
                 source=batch.table.source,
             )
         batch = replace(batch, X=replace(batch.X, rows=(values := batch.X.array())))
-        scores, done = model.scores(batch.X), done + len(values)
+        scores, done = (score or model.scores)(batch.X), done + len(values)
         chosen = (
             scores.choose(policy) if allocated is None else allocated[done - len(values) : done]
         )
@@ -89,7 +79,8 @@ def decided_batches(
             for j, name in enumerate(rows.roles.features)
             if j not in model.schema.categories
         }
-        yield Decided(beside(pl.DataFrame(map(given.get_column, names)), added), numbers)
+        plain = {names.index(name) for name, bare in rows.notation.plain.items() if bare}
+        yield OutputBatch(beside(pl.DataFrame(map(given.get_column, names)), added), numbers, plain)
 
 
 def decision_frames(

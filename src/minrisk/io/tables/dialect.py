@@ -104,13 +104,13 @@ def find_dialect(text: str, source: str) -> Dialect:
     return best
 
 
-def unquoted(frame: pl.DataFrame) -> pl.DataFrame:
+def unquoted(frame: pl.DataFrame, in_cells: bool) -> pl.DataFrame:
     """Names and cells without the single quotes that MATLAB, Python and Weka put around text."""
     columns = []
     for column in frame.iter_columns():
         name = re.sub(_SINGLE_QUOTED, r"\1", column.name)
         cells = column.alias("")  # Polars takes a name such as ^a$ for a pattern.
-        if cells.dtype == pl.String and cells.str.ends_with("'").any():
+        if in_cells and cells.dtype == pl.String and cells.str.ends_with("'").any():
             cells = cells.str.replace(_SINGLE_QUOTED, "$1")
         columns.append(cells.alias(column.name if name in frame else name))
     return pl.DataFrame(columns)

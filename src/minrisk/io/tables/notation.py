@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
 from minrisk.io.tables import cells
@@ -40,6 +41,8 @@ class Notation:
         self.decimal, self.missing, self.trained = decimal, missing, trained
         self.marks: dict[str, str] = {}
         self.with_commas: dict[str, str] = {}
+        # Whether the batch last read had nothing but bare numbers in a column.
+        self.plain: dict[str, bool] = {}
 
     def numbers(self, table: Cells, name: str, infinite: bool = False) -> pl.Series:
         """A column as Float64. A typo, or unless allowed an infinity, is refused with its line."""
@@ -47,11 +50,12 @@ class Notation:
         if name not in self.marks and (mark := self._mark(table, name)):
             self.marks[name] = mark
         mark = self.marks.get(name)
-        if mark and (mark == "," or cells.has_commas(column)):
+        values, odd, bad = cells.numbers(column, mark == "," if mark else None, self.missing)
+        self.plain[name] = odd.is_empty()
+        if mark and (mark == "," or (len(odd) and cells.has_commas(column.gather(odd)))):
             self.with_commas[name] = mark
-        values, bad = cells.numbers(column, mark == "," if mark else None, self.missing)
         if (all_read := bad.is_empty()) and not infinite:
-            bad = values.is_infinite().arg_true()
+            bad = pl.Series(np.flatnonzero(np.isinf(values.to_numpy())))
         if bad.is_empty():
             return values
         cell = str(column[bad[0]])
@@ -75,7 +79,8 @@ class Notation:
             return "." if column.dtype.is_float() and (column != column.round()).any() else None
         if self.decimal:
             return self.decimal
-        marked = column.filter(column.str.contains("[.,，．]"))
+        if (marked := column.filter(column.str.contains_any([*".,，．"]))).is_empty():
+            return None
         shown, doubtful = cells.decimal_marks(marked.gather_every(1 + len(marked) // _FIRST_ROWS))
         written = set(doubtful.str.slice(-4, 1))
         if shown:

@@ -3,7 +3,7 @@
 import io
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -15,9 +15,10 @@ import polars as pl
 from minrisk.files import PathLike, opened
 from minrisk.io.tables import chunks
 from minrisk.io.tables.array_files import read_mat, read_mat_73, read_npy, read_npz
-from minrisk.io.tables.binary import read_parquet
+from minrisk.io.tables.binary import parquet_batch_count, read_parquet
 from minrisk.io.tables.declared import read_arff, read_libsvm, read_spss, read_stata
 from minrisk.io.tables.dialect import unquoted
+from minrisk.io.tables.overlap import ahead
 from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.io.tables.text import read_text
 from minrisk.io.tables.workbook import read_workbook
@@ -99,10 +100,15 @@ def read_batches(source: TableSource, reading: FileOptions) -> Iterator[FileTabl
         start = stream.read(_HEAD_BYTES)
         stream.seek(0)
         readers = (read for mark, read in _BINARY.items() if re.match(mark, start, re.DOTALL))
-        yield from next(readers, _read_encoded)(stream, name_of(source), reading)
+        if read := next(readers, None):
+            yield from read(stream, name_of(source), reading)
+        else:
+            yield from ahead(_read_encoded(stream, name_of(source), reading))
 
 
-def _read_encoded(stream: BinaryIO, source: str, reading: FileOptions) -> Iterator[FileTable]:
+def _read_encoded(
+    stream: BinaryIO, source: str, reading: FileOptions
+) -> Generator[FileTable, None, None]:
     """The tables of a text file, which name any encoding but UTF-8."""
     encoding = chunks.encoding_of(stream, source, reading.encoding)
     note = Message(
@@ -115,7 +121,8 @@ def _read_encoded(stream: BinaryIO, source: str, reading: FileOptions) -> Iterat
     stream.seek(0)
     read = next((read for mark, read in _TEXT.items() if re.match(mark, start)), read_text)
     for table in read(stream, source, replace(reading, encoding=encoding)):
-        yield replace(table, frame=unquoted(table.frame), notes=notes + table.notes)
+        frame = unquoted(table.frame, table.apostrophes)
+        yield replace(table, frame=frame, notes=notes + table.notes)
 
 
 def total_bytes(sources: Sequence[TableSource]) -> int:
@@ -126,7 +133,14 @@ def total_bytes(sources: Sequence[TableSource]) -> int:
 
 def batch_count(sources: Sequence[TableSource]) -> int:
     """About how many batches the sources make, for a progress bar."""
-    return sum(total_bytes([source]) // chunks.CHUNK_BYTES + 1 for source in sources)
+
+    def count(source: TableSource) -> int:
+        size = total_bytes([source])
+        if size and Path(str(source)).suffix == ".parquet":  # Its size says little of its rows.
+            return parquet_batch_count(str(source))
+        return size // chunks.CHUNK_BYTES + 1
+
+    return sum(map(count, sources))
 
 
 def read_table(

@@ -134,7 +134,7 @@ def without_totals(table: FileTable) -> tuple[FileTable, list[Message]]:
 
 
 def _values(table: FileTable, name: str) -> Array:
-    return cells.numbers(table[name].head(_FIRST_ROWS))[0].drop_nulls().to_numpy()
+    return cells.numbers(table[name].head(_FIRST_ROWS)).values.drop_nulls().to_numpy()
 
 
 def _plain_values(table: FileTable, name: str) -> Array:

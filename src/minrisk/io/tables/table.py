@@ -38,7 +38,8 @@ class FileTable:
 
     If the file has no header, `named` is false and the columns are x1, x2, ... `lines` has each
     row's line number. `label` is the column that the file's own layout marks as the class.
-    If types are `declared`, as in Parquet, a column of text is not one of numbers.
+    If types are `declared`, as in Parquet, a column of text is not one of numbers. Text may stand
+    in single quotes, unless the file is known to have no `apostrophes` here.
     """
 
     frame: pl.DataFrame
@@ -49,6 +50,7 @@ class FileTable:
     label: str | None = None
     notes: tuple[Message, ...] = ()
     declared: bool = False
+    apostrophes: bool = True
 
     @classmethod
     def of(cls, values: Array, names: Sequence[str], source: str) -> "FileTable":

@@ -141,7 +141,7 @@ class _Form:
         table = FileTable(
             frame, self.source, lines, layout.named, self.decimal_comma, notes=layout.notes
         )
-        return table, count
+        return replace(table, apostrophes=b"'" in chunk), count
 
     def _clean(self, chunk: bytes) -> pl.DataFrame | None:
         """Polars' own reader, if every line is a complete row that it can read as it stands."""

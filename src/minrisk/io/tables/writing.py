@@ -1,17 +1,26 @@
 """Write tables as CSV, xlsx or Parquet, with every cell as it was given."""
 
+import re
 import traceback
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import copy_context
+from dataclasses import dataclass, field
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from minrisk.files import PathLike, replacing
+from minrisk.io.tables.overlap import behind
 from minrisk.messages import InputError, Message, listed, warn
+from minrisk.numerics import Array
+from minrisk.progress import track
 
 MAX_SHEET_ROWS = 1_048_575
 MAX_SHEET_COLUMNS = 16_384
@@ -21,6 +30,26 @@ _SEPARATORS = {".csv": ",", ".txt": ",", ".tsv": "\t", "": ","}
 _FORMULA = r"^(\s*[=+\-@].|[\t\r])"
 _PLAIN_NUMBER = r"^(0|-?[1-9][0-9]*|-?(0|[1-9][0-9]*)\.[0-9]*[1-9])$"
 _MOST_DIGITS = 15  # What Excel keeps, and any reader of JSON.
+
+
+@dataclass(frozen=True)
+class OutputBatch:
+    """Rows to write: all cells as `written`, and what reading has found out, by column position.
+
+    Some columns have been read as `numbers`, and the `plain` ones hold only bare numbers.
+    """
+
+    written: pl.DataFrame
+    numbers: Mapping[int, Array] = field(default_factory=dict)
+    plain: Collection[int] = ()
+
+    def typed(self) -> pl.DataFrame:
+        """The batch for a format that has types, with those numbers as numbers."""
+        columns = self.written.get_columns()
+        for j, values in self.numbers.items():
+            if columns[j].dtype == pl.String:
+                columns[j] = pl.Series(columns[j].name, values, nan_to_null=True)
+        return pl.DataFrame(columns)
 
 
 def _by_position(frame: pl.DataFrame) -> pl.DataFrame:
@@ -56,7 +85,7 @@ def _lossless(column: pl.Series) -> pl.Series:
         return column
     if column.null_count() == len(column):  # Says nothing of the other batches.
         return pl.Series(column.name, [None] * len(column))
-    if not column.str.contains(_PLAIN_NUMBER).all():
+    if not all(part.str.contains(_PLAIN_NUMBER).all() for part in (column.head(100), column)):
         return column
     if (column.str.count_matches("[0-9]") > _MOST_DIGITS).any():
         return column
@@ -86,12 +115,10 @@ def _defused(column: pl.Series) -> pl.Series:
     text = _text(column)
     if column.dtype.is_temporal():
         return text
-    suspects = text.filter(text.cast(pl.Float64, strict=False).is_null())
-    if not suspects.str.contains(_FORMULA).any():
+    suspects = text.str.contains(_FORMULA)
+    if not suspects.any() or not text.filter(suspects).cast(pl.Float64, strict=False).has_nulls():
         return text
-    risky = text.str.contains(_FORMULA) & ~text.str.contains(
-        r"^\s*[-+][\d.,]+([eE][-+]?\d+)?%?\s*$"
-    )
+    risky = suspects & ~text.str.contains(r"^\s*[-+][\d.,]+([eE][-+]?\d+)?%?\s*$")
     return ("'" + text).zip_with(risky.fill_null(False), text).alias(column.name)
 
 
@@ -100,24 +127,39 @@ def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator
     for i, frame in enumerate(frames):
         yield "".join(
             part.write_csv(include_header=False, separator=separator)
-            for part in _safe_parts(frame, header=not i)
+            for part in _safe_parts(OutputBatch(frame), header=not i)
         )
 
 
-def _safe_parts(frame: pl.DataFrame, header: bool) -> list[pl.DataFrame]:
-    _refuse_nested(frame)
-    safe = pl.DataFrame(map(_defused, _by_position(frame).iter_columns()))
+def _safe_parts(batch: OutputBatch, header: bool) -> list[pl.DataFrame]:
+    _refuse_nested(frame := batch.written)
+    columns = enumerate(_by_position(frame).iter_columns())
+    safe = pl.DataFrame(column if j in batch.plain else _defused(column) for j, column in columns)
     return [_defused(pl.Series(frame.columns)).to_frame().transpose(), safe] if header else [safe]
 
 
-def _write_csv(frames: Iterable[pl.DataFrame], draft: Path, separator: str) -> None:
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    """Polars reports a full disk in its own way, with the system's code only in the text."""
+    try:
+        yield
+    except (OSError, pl.exceptions.ComputeError) as error:
+        if found := re.search(r"([^:\n]+) \(os error (\d+)\)", str(error)):
+            raise OSError(int(found[2]), found[1].strip(), None, int(found[2])) from error
+        raise OSError(str(error).partition("\n")[0]) from error
+
+
+def _write_csv(batches: Iterable[OutputBatch], draft: Path, separator: str) -> None:
+    def write(parts: list[pl.DataFrame]) -> None:
+        with _disk_errors():
+            for part in parts:
+                part.write_csv(file, include_header=False, separator=separator)
+
     with draft.open("wb") as file:
         # Without the byte-order mark, Excel reads UTF-8 as the local code page.
         file.write(BOM_UTF8)
-        for i, frame in enumerate(frames):
-            for part in _safe_parts(frame, header=not i):
-                part.write_csv(text := BytesIO(), include_header=False, separator=separator)
-                file.write(text.getbuffer())
+        file.flush()
+        behind(write, (_safe_parts(batch, header=not i) for i, batch in enumerate(batches)))
 
 
 def _for_sheet(column: pl.Series) -> pl.Series:
@@ -202,29 +244,35 @@ def _write_sheet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], draft: Path, scratch: Path) -> None:
     # A column's type is known only after the last batch, so the batches wait on disk.
-    parts, types, names = [], [], []
-    for i, frame in enumerate(frames):
-        names, frame = frame.columns, _by_position(frame)
+    parts: list[Path] = []
+    types: list[pl.DataFrame] = []
+    names: list[str] = []
+
+    def keep(frame: pl.DataFrame) -> None:
+        names[:], frame = frame.columns, _by_position(frame)
         types.append(pl.DataFrame(map(_lossless, frame.iter_columns())).clear())
-        frame.write_parquet(content := BytesIO(), compression="lz4", row_group_size=2**16)
-        (part := scratch / f"{i}.parquet").write_bytes(content.getbuffer())
-        parts.append(pl.scan_parquet(part, glob=False))
+        parts.append(scratch / str(len(parts)))
+        with _disk_errors(), parts[-1].open("wb") as file:
+            frame.write_ipc(file)
+
+    behind(keep, frames)
     kinds = [pl.String if kind == pl.Null else kind for kind in _joined(types).dtypes]
-    columns = [pl.nth(j).cast(kind).alias(names[j]) for j, kind in enumerate(kinds)]
-    try:
-        pl.concat(part.select(columns) for part in parts).sink_parquet(
-            draft, compression="snappy", row_group_size=2**16
-        )
-    except pl.exceptions.ComputeError as error:  # How polars reports a full disk.
-        raise OSError(str(error).splitlines()[0]) from error
+
+    def restored(part: Path) -> pl.DataFrame:
+        columns = pl.read_ipc(part.read_bytes()).iter_columns()
+        part.unlink()
+        return _named(pl.DataFrame(map(pl.Series.cast, columns, kinds)), names)
+
+    # A scan of all the parts would read far ahead. Polars asks for these on its own threads.
+    step = partial(copy_context().run, next, track(parts, len(parts)), None)
+    rows = register_io_source(
+        lambda *_: map(restored, iter(step, None)), schema=dict(zip(names, kinds, strict=True))
+    )
+    with _disk_errors():
+        rows.sink_parquet(draft, compression="snappy", row_group_size=2**16)
 
 
 _TYPED = {".xlsx": _write_sheet, ".parquet": _write_parquet}
-
-
-def has_types(path: PathLike) -> bool:
-    """Whether the format of a table to write tells numbers from text."""
-    return check_format(path) in _TYPED
 
 
 def check_format(path: PathLike) -> str:
@@ -246,13 +294,17 @@ def write_table(frames: pl.DataFrame | Iterable[pl.DataFrame], path: PathLike) -
     path : path
         Ends in .csv, .tsv, .xlsx or .parquet.
     """
+    write_batches(map(OutputBatch, [frames] if isinstance(frames, pl.DataFrame) else frames), path)
+
+
+def write_batches(batches: Iterable[OutputBatch], path: PathLike) -> None:
+    """`write_table` for rows that were read from a file."""
     suffix = check_format(path)
-    batches = [frames] if isinstance(frames, pl.DataFrame) else frames
     with replacing(path) as draft:
         if suffix in _TYPED:
             with TemporaryDirectory(
                 "", ".minrisk-", draft.parent, ignore_cleanup_errors=True
             ) as scratch:
-                _TYPED[suffix](batches, draft, Path(scratch))
+                _TYPED[suffix](map(OutputBatch.typed, batches), draft, Path(scratch))
         else:
             _write_csv(batches, draft, _SEPARATORS[suffix])
