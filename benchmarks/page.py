@@ -2,6 +2,7 @@
 
 import statistics
 import tempfile
+import time
 
 import polars as pl
 
@@ -20,8 +21,8 @@ CHANGE = """(input, value) => new Promise(done => {
 })"""
 
 
-def measure(report: Report, title: str, page: object) -> None:
-    cells = []
+def measure(report: Report, title: str, page: object, loading: str = "") -> None:
+    cells = [loading]
     for card in ("priors", "loss"):
         field, times = page.locator(f"[data-name={card}] input").nth(1), []
         for i in range(21):
@@ -35,7 +36,7 @@ def run() -> None:
     if not CHROMIUM:
         print("\nThe page's benchmark needs Chromium.")
         return
-    report = Report("Page", "Changing a prior", "Changing a loss")
+    report = Report("Page", "First results", "Changing a prior", "Changing a loss")
     with tempfile.TemporaryDirectory() as folder, served(folder) as address, browser() as chromium:
         measure(report, "The lab", opened(chromium, address))
         for d, K in ((2, 2), (8, 4)):
@@ -43,6 +44,13 @@ def run() -> None:
             content = pl.DataFrame(X).with_columns(label=y).write_csv().encode()
             file = {"name": f"{d}.csv", "mimeType": "text/csv", "buffer": content}
             page = opened(chromium, address)
+            start = time.perf_counter()
             page.locator("input[type=file]").set_input_files(file)
             page.get_by_text(f"{d}.csv: 100,000 rows").wait_for()
-            measure(report, f"100,000 x {d} x {K}", page)
+            loading = f"{time.perf_counter() - start:.1f} s"
+            # A change costs the same under any model, so the slow one is not waited for.
+            page.get_by_role("combobox", name="Density").click()
+            page.get_by_role("option", name="qda").click()
+            page.locator("[data-name=fitting]", has_text="(qda)").wait_for(state="attached")
+            page.locator("[data-name=fitting]").wait_for(state="hidden")
+            measure(report, f"100,000 x {d} x {K}", page, loading)

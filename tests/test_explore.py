@@ -3,13 +3,14 @@ import io
 import itertools
 import os
 import re
-import runpy
 import tomllib
 import zipfile
+from concurrent.futures import CancelledError
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import docx
+import exported
 import numpy as np
 import problems
 import pytest
@@ -25,6 +26,7 @@ from minrisk.explore.downloads import study_archive
 from minrisk.explore.given import Given
 from minrisk.explore.naming import control_titles, page_text
 from minrisk.explore.opening import opened as state_of
+from minrisk.explore.page import Visit
 from minrisk.explore.results import legible
 from minrisk.explore.state import State
 from minrisk.io.tables.labelled import selection_of
@@ -122,12 +124,8 @@ def plain_file(X, y):
 
 
 def start_download(page, title):
-    # A click on a menu that is still closing or opening can be lost.
-    menu = page.locator(".q-menu")
-    expect(menu).to_have_count(0)
+    expect(menu := page.locator(".q-menu")).to_have_count(0)
     page.get_by_role("button", name="Download").click()
-    expect(menu).to_be_visible()
-    expect(menu).not_to_have_class(re.compile("enter"))
     menu.get_by_text(title, exact=True).click()
 
 
@@ -207,6 +205,7 @@ def test_a_gbk_file_and_its_downloads(page, tmp_path):
     )
     report = docx.Document(download(page, "Report (Word)", tmp_path))
     assert any("身高" in paragraph.text for paragraph in report.paragraphs)
+    assert "身高" in download(page, "Report (HTML)", tmp_path).read_text("utf-8")
 
 
 def test_the_labs_downloads_reproduce_the_page(page, tmp_path):
@@ -456,7 +455,7 @@ def test_rejecting_in_chinese(page):
 
 def test_every_typed_sample_counts_or_the_limit_is_named(page):
     enter(box := page.get_by_label("Samples to decide"), "−1.5\n2\n3")
-    expect(part(page, "counts")).to_contain_text("normal 1, abnormal 2")
+    expect(part(page, "counts")).to_contain_text("normal × 1, abnormal × 2")
     box.evaluate("box => box.value = '1.25 '.repeat(300000)")
     box.dispatch_event("change")
     expect(alert(page, "250,000 characters")).to_be_visible()
@@ -513,6 +512,7 @@ def test_the_files_of_classes_gather_in_a_list(page):
     for name in ("good", "bad", "worn"):
         upload(page, f"{name}.csv", X[y == name].to_csv(index=False).encode())
         expect(part(page, "files")).to_contain_text(f"{name}.csv")
+        expect(page.get_by_text("holds only one class")).to_be_visible(visible=name == "good")
     expect(part(page, "understood")).to_contain_text("bad 15, good 20, worn 12")
     page.get_by_role("button", name="Remove good.csv").click()
     expect(part(page, "understood")).to_contain_text("bad 15, worn 12")
@@ -560,9 +560,8 @@ def test_a_long_paste_is_read_whole_while_the_server_answers(page, address):
     assert len(text) > 2**20
     page.get_by_label("Or paste rows or arrays").evaluate("(box, text) => box.value = text", text)
     page.get_by_role("button", name="Use pasted text").click()
-    expect(part(page, "working")).to_be_visible()
+    expect(part(page, "fitting")).to_be_visible()
     assert status(address) == 307
-    expect(part(page, "working")).to_be_visible()
     page.reload()
     expect(part(page, "understood")).to_contain_text("15,000 rows")
     expect(part(page, "understood")).to_contain_text("chose a calibrated blend")
@@ -570,7 +569,9 @@ def test_a_long_paste_is_read_whole_while_the_server_answers(page, address):
 
 def test_a_question_opens_its_control(page):
     upload(page, "d.csv", CASES)
-    expect(alert(page, "Letter case")).to_be_visible()
+    expect(message := alert(page, "Letter case")).to_be_visible()
+    menu = page.get_by_role("combobox", name="Letter case")
+    assert menu.bounding_box()["y"] - message.bounding_box()["y"] < 400
     choose(page, "Letter case", "F and f are one class")
     expect(part(page, "understood")).to_contain_text("F 4, M 2")
 
@@ -689,9 +690,12 @@ def test_far_off_posteriors_and_no_saving_are_said_plainly(page):
     expect(part(page, "reliability")).to_contain_text("The posteriors are far off")
     expect(part(page, "saving")).to_contain_text("No saving")
     expect(part(page, "risk")).to_contain_text("always good: 0.1")
+    (button := page.get_by_role("button", name="Calibrate the posteriors")).click()
+    expect(part(page, "reliability")).to_contain_text("No group")
+    expect(button).to_be_hidden()
 
 
-def test_a_rows_reasons_and_the_exported_rule(page, tmp_path):
+def test_a_rows_reasons_by_mouse_and_by_keyboard(page):
     enter(field(page, "Missing abnormal"), "6")
     enter(field(page, "False alarm"), "1")
     expect(part(page, "risk")).to_contain_text("0.0547762")
@@ -702,7 +706,70 @@ def test_a_rows_reasons_and_the_exported_rule(page, tmp_path):
 
     gain = log_ratio(2.8792) - log_ratio(0)  # The typical row lies between the two means.
     expect(part(page, "reasons")).to_contain_text(f"abnormal gain from x = 2.8792 ({gain:+.1f})")
-    rule = runpy.run_path(download(page, "The rule in Python", tmp_path))
-    x = np.linspace(-5, 1, 200)
-    expected = np.where(log_ratio(x) > np.log(0.9 / (6 * 0.1)), "abnormal", "normal")
-    assert list(rule["decide"](x[:, None])) == expected.tolist()
+    number = part(page, "rows").get_by_role("button", name="2", exact=True)
+    number.press("Enter")
+    expect(part(page, "reasons")).to_contain_text("Row 2: ")
+    for key in ("Tab", "Space"):
+        page.keyboard.press(key)
+    expect(part(page, "reasons")).to_contain_text("Row 3: ")
+
+
+@pytest.mark.parametrize(
+    ("target", "runner"),
+    [("Python", "python"), ("MATLAB", "octave"), ("C", "c"), ("SQL", "sqlite"), ("Excel", "calc")],
+)
+def test_each_exported_rule_decides_with_the_pages_costs(page, tmp_path, target, runner):
+    enter(field(page, "Missing abnormal"), "6")
+    enter(field(page, "False alarm"), "1")
+    expect(part(page, "risk")).to_contain_text("0.0547762")
+    path, x = download(page, f"The rule in {target}", tmp_path), np.linspace(-5, 1, 90)
+    [answers] = getattr(exported, runner)({path: (mr.lab.cell_model(), x[:, None].tolist())})
+    abnormal = 6 * 0.1 * norm.pdf(x, 2, 2) > 0.9 * norm.pdf(x, -2, 0.5)
+    assert [action for action, _ in answers] == np.where(abnormal, "abnormal", "normal").tolist()
+
+
+def test_the_download_menu_stays_open_while_the_server_lags(page):
+    page.evaluate("""() => {
+        const emit = socket.emit.bind(socket);
+        window.held = [];
+        socket.emit = (...words) => words[0] == "event" ? held.push(words) : emit(...words);
+        window.release = () => held.length && emit(...held.shift());
+    }""")
+    button, menu = page.get_by_role("button", name="Download"), page.locator(".q-menu")
+    for count in (1, 0, 1):
+        button.click()
+        expect(menu).to_have_count(count)
+    for _ in range(2):
+        page.evaluate("release()")
+        page.wait_for_timeout(700)
+    assert menu.is_visible()
+
+
+def test_a_quick_model_is_in_use_while_a_slow_one_is_fitted(page):
+    X, y = problems.draw(3, good=30_000, bad=10_000)
+    upload(page, "d.csv", plain_file(X, y))
+    expect(banner := part(page, "fitting")).to_contain_text(re.compile(r"auto.*naive.*stage \d"))
+    enter(field(page, "Missing bad"), "7")
+    expect(part(page, "risk")).to_contain_text("always bad: 0.75")
+    page.get_by_role("button", name="Stop").click()
+    expect(banner).to_be_hidden()
+    expect(density := page.get_by_role("combobox", name="Density")).to_have_value("naive")
+    choose(page, "Density", "scores")
+    expect(alert(page, "score")).to_be_visible()
+    expect(density).to_have_value("naive")
+    choose(page, "Density", "lda")
+    loss = mr.Loss.binary(positive="bad", negative="good", miss=7, false_alarm=1)
+    cost = mr.leave_one_out(X, y, "lda").evaluate(loss).mean_loss
+    expect(part(page, "risk")).to_contain_text(f"item{cost:.6g}always")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_fit_that_is_no_longer_awaited_stops_and_is_not_taken():
+    given = Given.of_data({"d.csv": plain_file(*problems.draw(3, good=3_000, bad=1_000))})
+    (visit := Visit(State.begun(given))).follow()
+    fit, visit.state = visit.fit, visit.state.choosing("density", "lda")
+    visit.follow()
+    assert isinstance(fit.outcome.exception(60), CancelledError)
+    lda = visit.fit.outcome.result(60)
+    assert visit.state.completed(lda).model.training.density == "lda"
+    assert visit.state.choosing("density", "qda").completed(lda).model.training.density == "naive"

@@ -185,4 +185,6 @@ def _projection(along: Projection, policy: Policy) -> ChartSpec:
         steps = np.column_stack([along.edges, [*counts, 0]]).tolist()
         look = {"step": "end", "areaStyle": {"opacity": 0.25}}
         series.append(_line(name, steps, _colour(k, K), _DASHES[k % len(_DASHES)], 2) | look)
-    return _chart([tr("Projection y"), tr("Rows")], [along.limits, (0, None)], series)
+    chart = _chart([tr("Projection y"), tr("Rows")], [along.limits, (0, None)], series)
+    chart["yAxis"]["minInterval"] = 1
+    return chart

@@ -28,6 +28,7 @@ from minrisk.study.problem import Problem, Study
 MAX_UPLOAD_BYTES = 100 * 2**20
 _READER_KEYS = tuple(signature(selection_of).parameters)
 _STAGES = Staged.declared().keys() - {"ddof"}
+FITTING_KEYS = ("density", *_STAGES)
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,15 @@ class Given:
         if value is None:
             del changed[key]
         return replace(self, keys=msgspec.convert(keys | {"options": options}, PartKeys))
+
+    @property
+    def density(self) -> str:
+        """The name of the density that is shown."""
+        return str(each(self.keys.density or "qda")[0])
+
+    def quick(self) -> Self:
+        """The same rows under the model that is quick however wide they are, gaps and all."""
+        return self.with_keys(density="naive", options={})
 
     def _selection(self, *names: str) -> ColumnSelection:
         keys = msgspec.to_builtins(self.keys)

@@ -13,6 +13,7 @@ from minrisk.decision.policy import Policy, TunedCut
 from minrisk.decision.regions import Region
 from minrisk.decision.risk import BayesRisk
 from minrisk.evaluation.evaluate import Evaluation
+from minrisk.evaluation.held_out import HeldOut
 from minrisk.explore.geometry import Line, Plane, Projection, shown_of
 from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.inputs.matrix import Encoded
@@ -146,6 +147,7 @@ class Live:
             if sample and len(sample.schema.numeric) > 1:
                 self.projection = Projection(sample.numeric())
         self._curves: dict[int, Curve] = {}
+        self._last: tuple[Priors, HeldOut] | None = None
 
     def frame(
         self, priors: Priors, loss: Loss, positive: int | None, asked: int | None = None
@@ -155,9 +157,8 @@ class Live:
         policy, held, line = model.policy(loss), self.held, self.line
         outcome: Evaluation | BayesRisk | None = None
         if held:
-            held = held if priors == self.problem.learners[0].priors else held.with_priors(priors)
             named = None if positive is None else model.classes[positive]
-            outcome = held.evaluate(loss, priors=priors, positive=named)
+            outcome = self._held_under(priors).evaluate(loss, priors=priors, positive=named)
         elif model.source.densities:
             outcome = model.bayes_risk(loss)
         regions = line.regions(policy) if line else None
@@ -169,6 +170,15 @@ class Live:
         rows = self._rows(policy)
         reasons = None if asked is None else self._reasons(model, policy, rows, asked)
         return Frame(policy, rule, regions, outcome, rows, reasons, positive, curve, *views)
+
+    def _held_under(self, priors: Priors) -> HeldOut:
+        """The last one is kept, since its binned posteriors serve any loss."""
+        assert self.held
+        if priors == self.problem.learners[0].priors:
+            return self.held
+        if not (last := self._last) or last[0] != priors:
+            last = self._last = priors, self.held.with_priors(priors)
+        return last[1]
 
     def _reasons(self, model: BayesModel, policy: Policy, rows: ShownRows, i: int) -> Reasons:
         """For the class that is decided; or if the action is no class, for the most probable."""

@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from nicegui import ui
 
 from minrisk import language
+from minrisk.explore.background import BackgroundFit
 from minrisk.explore.downloads import Maker, offered
 from minrisk.explore.results import Results
 from minrisk.explore.settings import Settings
@@ -29,11 +30,12 @@ body, .q-field, .q-btn, .q-table td, .q-table th { font-size: 16px !important; }
     .nicegui-content { height: 100vh; }
     .sides { flex-flow: row nowrap !important; min-height: 0; flex: 1; }
     .sides > * { overflow-y: auto; height: 100%; }
+    .sides > :last-child { scroll-padding-top: 7rem; }
     .sides > :first-child { width: clamp(22rem, 28vw, 27rem) !important; flex: none; }
 }
-[data-name=working] { animation: late 0.4s steps(1); }
-@keyframes late { from { opacity: 0; } }
 """
+# Any message makes the browser go over the whole page, so quick work is not announced.
+_QUICK_SECONDS = 0.3
 
 
 @dataclass
@@ -42,6 +44,15 @@ class Visit:
 
     state: State
     busy: asyncio.Lock = field(default_factory=asyncio.Lock)
+    fit: BackgroundFit | None = None
+
+    def follow(self) -> None:
+        """Run the fit that the state awaits, and no other."""
+        awaited = self.state.awaited
+        if self.fit and self.fit.given is not awaited:
+            self.fit.stopped, self.fit = True, None
+        if awaited and not self.fit:
+            self.fit = BackgroundFit(awaited)
 
 
 class Page:
@@ -54,6 +65,7 @@ class Page:
         ui.colors(primary="#005a8e")
         with language.using(lang):
             self._header(address)
+            self._banner()
             with ui.element().classes("sides flex flex-col w-full gap-2"):
                 with ui.column(wrap=False).classes("w-full gap-2").props("data-name=controls"):
                     self.left = ui.column().classes("w-full gap-2")
@@ -82,16 +94,18 @@ class Page:
         async with self.visit.busy:
             if changed := await self._work(drawable, alert):
                 self.visit.state = changed
-            with language.using(self.lang):
-                self._draw()
+            self._draw()
         return changed is not None
 
     async def _work(self, job: Callable[[], Any], alert: Alert) -> Any:
         """What a job gives, or None if it fails. The server goes on answering meanwhile."""
-        self.working.visible = True
+        late = asyncio.get_running_loop().call_later(
+            _QUICK_SECONDS, self.working.set_visibility, True
+        )
         with language.using(self.lang):
             try:
                 alert.show(None)
+                self.alert.show(None)
                 return await asyncio.to_thread(job)
             except InputError as error:
                 alert.show(error.message)
@@ -99,6 +113,7 @@ class Page:
                 alert.show(Message("That failed, and nothing was changed.", "See the terminal."))
                 raise
             finally:
+                late.cancel()
                 self.working.visible = False
 
     async def _download(self, name: str, make: Maker) -> None:
@@ -115,15 +130,58 @@ class Page:
                 ui.label(tr("Working…"))
             self.working.visible = False
             ui.space()
-            self.downloads = ui.dropdown_button(tr("Download"), icon="download", auto_close=True)
-            self.downloads.props("flat dense no-caps no-wrap").props["aria-label"] = tr("Download")
+            # The server would echo a ui.dropdown_button's closing late, and shut it once reopened.
+            self.downloads = ui.element("q-btn-dropdown")
+            self.downloads.props(
+                "flat dense no-caps no-wrap auto-close icon=download color=primary"
+            )
+            self.downloads.props.update(
+                dict.fromkeys(["label", "toggle-aria-label"], tr("Download"))
+            )
             toggle = ui.toggle({"en": "English", "zh": "中文"}, value=self.lang)
             toggle.on_value_change(lambda event: ui.navigate.to(address(event.value)))
             toggle.props("no-caps no-wrap unelevated")
         self.alert = Alert()
 
+    def _banner(self) -> None:
+        with ui.row(wrap=False).props("data-name=fitting") as self.banner:
+            self.banner.classes("w-full items-center gap-3 bg-blue-50 rounded px-2")
+            ui.spinner(size="sm").classes("shrink-0")
+            self.awaiting = ui.label().props("role=status").classes("grow")
+            self.steps = ui.label().classes("whitespace-nowrap")
+            stop = partial(self.change, partial(replace, awaited=None), self.alert)
+            ui.button(tr("Stop"), on_click=stop).props("flat dense no-caps no-wrap")
+        self.ticks = ui.timer(0.3, self._watch, active=False)
+
+    async def _watch(self) -> None:
+        """Show how far the slow fit is, and in the end its model or its error."""
+        if not (fit := self.visit.fit):  # Another tab has dealt with it.
+            self._draw()
+        elif not fit.outcome.done():
+            with language.using(self.lang):
+                self.steps.text = fit.progress()
+        else:
+            try:
+                await self.change(lambda state: state.completed(fit.outcome.result()), self.alert)
+            finally:
+                if fit.given is self.state.awaited:  # It failed, so the present model stays.
+                    self.visit.state = replace(self.state, awaited=None)
+                    self._draw()
+
     def _draw(self) -> None:
+        with language.using(self.lang):
+            self._show()
+
+    def _show(self) -> None:
         state, drawn = self.state, self.drawn
+        self.visit.follow()
+        self.banner.visible = self.ticks.active = bool(state.awaited)
+        if state.awaited:
+            self.awaiting.text = tr(
+                "Fitting a new model ({new}). Until then, results and downloads use {old}.",
+                new=state.awaited.density,
+                old=state.given.density,
+            )
         if laid_anew := drawn is None or _layout(drawn) != _layout(state):
             with self.left.clear():
                 self.settings = Settings(self)

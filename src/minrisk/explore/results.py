@@ -5,22 +5,28 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nicegui import ui
+from nicegui import json, ui
 
 from minrisk.decision.formula import numeral
+from minrisk.evaluation.calibration import Calibration
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.explore import charts
 from minrisk.explore.live import Frame, Reasons
+from minrisk.explore.naming import page_text
 from minrisk.explore.state import State
 from minrisk.explore.widgets import Alert, Edit, Host, card, remark
 from minrisk.inputs.labels import texts
 from minrisk.language import tr
+from minrisk.messages import Message
 from minrisk.numerics import Array
 from minrisk.report.blocks import Table, percent
 from minrisk.report.evidence_tables import confusion_table, span
 from minrisk.report.tables import names_classes
 
 _MOST_LISTED = 30
+# A button takes the keyboard's focus, and its click reaches the row.
+_ROW_BUTTON = """<q-td :props="props">
+    <button class="text-primary underline cursor-pointer">{{ props.value }}</button></q-td>"""
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -45,7 +51,7 @@ class Results:
                     if name == "roc" and page.state.stakes.actions is None:
                         self._roc_controls()
                     elif name == "reliability":
-                        self.trust = remark()
+                        self._trust_controls()
             with card(tr("The rule"), "rule"):
                 self.rule = ui.label().classes("font-mono whitespace-pre-wrap break-words")
                 self.rule.classes("w-full max-h-72 overflow-auto")
@@ -66,6 +72,7 @@ class Results:
                 self.alert, self.rows = Alert(), _table().classes("max-h-96")
                 if page.state.problem.model.source.measured:
                     self.rows.on("row-click", self._ask, js_handler="(_, row) => emit(row.id)")
+                    self.rows.add_slot("body-cell-0", _ROW_BUTTON)
                 marking = "row => row.marked ? 'bg-amber-2 text-weight-bold' : ''"
                 self.rows.props[":table-row-class-fn"] = marking
 
@@ -74,6 +81,12 @@ class Results:
         return self.page.change(
             lambda s: replace(s, asked=row) if s.live is live else s, self.alert
         )
+
+    def _trust_controls(self) -> None:
+        self.trust = remark()
+        self.calibrate = ui.button(tr("Calibrate the posteriors")).props("outline dense no-caps")
+        edit = partial(State.choosing, key="calibrate", value=True)
+        self.calibrate.on_click(partial(self.page.change, edit, Alert()))
 
     def _roc_controls(self) -> None:
         def change(edit: Edit) -> Any:
@@ -91,14 +104,14 @@ class Results:
     def draw(self, frame: Frame) -> None:
         """Show a new frame."""
         for name, _, options in charts.figures(frame):
-            self.figures[name].options.clear()
-            self.figures[name].options.update(options)
-            self.figures[name].update()
+            # As one text, the thousands of points are not each watched, here and in the browser.
+            if (text := json.dumps(options)) != self.figures[name].props.get(":options"):
+                self.figures[name].props[":options"] = text
         if self.roc_alert:
             self.roc_alert.show(None)
         if isinstance(outcome := frame.outcome, Evaluation):
             _fill(self.confusion, confusion_table(outcome))
-            self.trust.text = _trust(outcome)
+            self._show_trust(outcome.calibration)
         headlines = {name: lines for name, *lines in self._headlines(frame)}
         for name, (box, *labels) in self.tiles.items():
             box.visible = name in headlines
@@ -108,7 +121,7 @@ class Results:
         self.intervals.visible = bool(frame.regions)
         bounds = [[legible(r.low), legible(r.high), r.action] for r in frame.regions or ()]
         _fill(self.intervals, Table("", [tr("x above"), tr("x below"), tr("Decision")], bounds))
-        counts = (f"{action} {count:,}" for action, count in frame.rows.counts.items())
+        counts = (f"{action} × {count:,}" for action, count in frame.rows.counts.items())
         self.counts.text = tr("Decisions: {counts}", counts=tr(", ").join(counts))
         self.listed = (~frame.rows.flipped).argsort(kind="stable")[:_MOST_LISTED]
         _fill(self.rows, _row_table(frame, self.listed), frame.rows.flipped[self.listed].tolist())
@@ -116,6 +129,23 @@ class Results:
             self.reasons.text = _why(frame.reasons)
         self.count += 1
         self.rule.props(f"data-frame={self.count}")
+
+    def _show_trust(self, found: Calibration | None) -> None:
+        if found is None:
+            return
+        state, worst = self.page.state, found.worst_bin
+        calibrated = state.given.choice("calibrate")
+        self.calibrate.visible = worst is not None and not (calibrated or state.awaited)
+        if worst is None:
+            self.trust.text = tr("No group of held-out rows shows the posteriors to be far off.")
+            return
+        warning = Message(
+            "The posteriors are far off: where they say {stated}, it came true for {observed}.",
+            stated=percent(found.predicted[worst]),
+            observed=percent(found.observed[worst]),
+            hint=Message("Try another `density`.") if calibrated else None,
+        )
+        self.trust.text = page_text(warning)
 
     def _headlines(self, frame: Frame) -> Iterator[tuple[str, str, str, str]]:
         """The name, title, value and small print of each tile that applies."""
@@ -153,7 +183,7 @@ def legible(value: float, digits: int = 6) -> str:
 
 def _why(reasons: Reasons | None) -> str:
     if reasons is None:
-        return tr("Click a row for its reasons.")
+        return tr("For a row's reasons, click it, or press Enter on its number.")
     about = {"row": reasons.number, "label": reasons.label}
     if not reasons.columns:
         return tr("Row {row}: no column speaks more for {label} than in a typical row.", **about)
@@ -161,17 +191,6 @@ def _why(reasons: Reasons | None) -> str:
         "Row {row}: against a typical row, the log odds of {label} gain from {columns}.",
         columns=tr(", ").join(reasons.columns),
         **about,
-    )
-
-
-def _trust(outcome: Evaluation) -> str:
-    found = outcome.calibration
-    if found is None or (worst := found.worst_bin) is None:
-        return tr("No group of held-out rows shows the posteriors to be far off.")
-    return tr(
-        "The posteriors are far off: where they say {stated}, it came true for {observed}.",
-        stated=percent(found.predicted[worst]),
-        observed=percent(found.observed[worst]),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from msgspec import structs
 from nicegui import ui
 
+from minrisk.decision.formula import set_off
 from minrisk.explore.state import State
 from minrisk.explore.widgets import Alert, Dial, Host, Track, card, remark, text_box, typed_numbers
 from minrisk.inputs.labels import texts
@@ -94,7 +95,7 @@ class Settings:
                 for name in names:
                     ui.label(name).classes("font-bold break-words")
                 for a, action in enumerate(texts(stakes.actions or names)):
-                    heading = ui.label(tr("decide {action}", action=action))
+                    heading = ui.label(tr("decide {action}", action=set_off(action)))
                     heading.classes("font-bold break-words leading-tight")
                     for j, truth in enumerate(names):
                         cell = {"action": action, "truth": truth}

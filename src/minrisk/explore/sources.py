@@ -36,6 +36,9 @@ class Sources:
             self.alert = Alert()
             self.waiting = remark(tr("The results are still those from before."))
             self.question = Alert()
+            self.one_class = remark(
+                tr("If this file holds only one class, now drop the files of the other classes.")
+            )
             self.discard = self._button(tr("Undo this"), lambda state: replace(state, pending=None))
             self.understood = remark().props("data-name=understood")
             with ui.column().classes("w-full gap-2") as self.panel:
@@ -91,13 +94,16 @@ class Sources:
                     self._file(name)
         self.question.show(pending.question if pending else None)
         self.waiting.visible = self.discard.visible = bool(pending)
-        if pending and controls_in(pending.question) - set(_MAIN):
+        asked = controls_in(pending.question) if pending else set()
+        self.one_class.visible = "label" in asked and len(draft.data) == 1
+        if asked - set(_MAIN):
             self.more.open()
         notes = [] if pending or state.given.is_lab else [*problem.notes, *problem.model.notices]
         self.understood.text = " ".join(map(page_text, notes))
         self.panel.visible, self.back.visible = bool(draft.data), not state.given.is_lab
         for choice in self.choices:
             choice.refresh(draft)
+            choice.box.style(f"order: {-(choice.key in asked)}")  # Nearest to the question.
 
     def _file(self, name: str) -> None:
         with ui.row(wrap=False).classes("items-center gap-0 bg-gray-200 rounded pl-2 m-1"):
@@ -142,7 +148,7 @@ class Choice:
         self.shown = value
         if self.key == "map" and value:
             value = {old.strip(): new.strip() for old, _, new in (w.partition("=") for w in value)}
-        await self.page.change(lambda s: s.trying(s.draft.with_choice(self.key, value)), self.alert)
+        await self.page.change(lambda s: s.choosing(self.key, value), self.alert)
 
     def refresh(self, given: Given) -> None:
         """Follow what is given. A half-made choice stays, unless this key or the columns moved."""
@@ -152,7 +158,7 @@ class Choice:
         elif key in (*_COLUMNS, *_WORDS):
             value = list(map(str, each(value))) or None
         elif key == "density":
-            value = each(value or "qda")[0]
+            value = given.density
         elif key not in entry_titles():
             value = value and str(value)
         if (value, given.columns) == (self.shown, self.columns):

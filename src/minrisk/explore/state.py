@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from minrisk import lab
 from minrisk.decision.model import BayesModel
-from minrisk.explore.given import Given
+from minrisk.explore.given import FITTING_KEYS, Given
 from minrisk.explore.live import Frame, Live
 from minrisk.explore.naming import controls_in
 from minrisk.explore.stakes import Stakes
@@ -18,6 +18,8 @@ from minrisk.messages import InputError, Message
 from minrisk.study.problem import Problem
 
 MAX_CLASSES = 12
+# Up to this many values, any model is fitted in a second or two.
+_SMALL_DATA = 1_000
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,8 @@ class State:
     """What was `given` and last fitted, and its `stakes`.
 
     `earlier` holds the stakes of every set of classes that data has had, so that they come back.
-    `asked` is the row, among those that are drawn, whose reasons are shown.
+    `asked` is the row, among those that are drawn, whose reasons are shown. While a slow fit of
+    `awaited` is under way, `given` is another model of the same rows.
     """
 
     given: Given
@@ -42,6 +45,7 @@ class State:
     earlier: Mapping[tuple[str, ...], Stakes] = field(default_factory=dict)
     pending: Pending | None = None
     asked: int | None = None
+    awaited: Given | None = None
 
     @classmethod
     def of(cls, given: Given) -> Self:
@@ -57,6 +61,22 @@ class State:
         policy = problem.model.policy(problem.loss)
         stakes = Stakes.of(policy, problem.named_positive, stated=problem.sample is None)
         return cls(given, Live(problem, given.queries(problem)), stakes)
+
+    @classmethod
+    def begun(cls, given: Given) -> Self:
+        """Fit what is given; or if that may take long, a quick model until it is `completed`."""
+        state = cls.of(given.quick())
+        return replace(state, awaited=given) if state._is_large else cls.of(given)
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self.problem.sample or ()) * self.problem.model.schema.size > _SMALL_DATA
+
+    def completed(self, fitted: "State") -> Self:
+        """Take the model that is awaited, and keep the stakes that were set meanwhile."""
+        if fitted.given is not self.awaited:
+            return self
+        return replace(self, given=fitted.given, live=fitted.live, awaited=None)
 
     @classmethod
     def lab(cls) -> Self:
@@ -146,7 +166,7 @@ class State:
     @property
     def draft(self) -> Given:
         """The files and choices that the visitor is working on."""
-        return self.pending.given if self.pending else self.given
+        return self.pending.given if self.pending else self.awaited or self.given
 
     def switched(self, other: Self) -> Self:
         """Go to `other` work. Data gets back the stakes that its classes had before."""
@@ -158,7 +178,7 @@ class State:
         """Fit the first that can be fitted. Failing that, the last waits if it may be mended."""
         for given in candidates:
             try:
-                return self.switched(self.of(given))
+                return self.switched(self.begun(given))
             except InputError as error:
                 failure = error
         # No encoding makes text of a picture.
@@ -167,10 +187,17 @@ class State:
             return replace(self, pending=Pending(given, failure.message))
         raise failure
 
+    def choosing(self, key: str, value: Any) -> Self:
+        """Read or fit the same files with another value of one key."""
+        given = self.draft.with_choice(key, value)
+        if key in FITTING_KEYS and self._is_large and not self.pending:
+            return replace(self, awaited=given)
+        return self.trying(given)
+
     def with_dropped(self, files: Mapping[str, bytes]) -> Self:
         """Files with labels replace the last ones; those of one class join others of their kind."""
         old, new = self.draft, Given.of_data(files)
-        for key in ("density", "transform", "calibrate") if old.data else ():
+        for key in FITTING_KEYS if old.data else ():
             new = new.with_choice(key, old.choice(key))
         if not old.columns or old.with_data(files).columns != old.columns:
             return self.trying(new)
