@@ -1,12 +1,16 @@
 """What other courses' assignments ask for, checked against the books and closed forms."""
 
+import re
+
 import numpy as np
+import polars as pl
 import pytest
 from commands import run
 from scipy import stats
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
+import minrisk as mr
 from minrisk.inputs.sample import Sample
 from minrisk.methods.folds import splits
 
@@ -154,3 +158,149 @@ def test_drawn_rows_follow_the_model_and_the_seed(folder):
     assert model["counts"] == [2000, 2000]
     assert np.allclose(model["means"], [[3, 6], [3, -2]], atol=0.12)
     assert np.allclose(model["covariances"], [np.diag([0.5, 2]), np.diag([2, 2])], atol=0.25)
+
+
+STUDY = """version = 1
+diagnostics = true
+
+[[draw]]
+file = "train.csv"
+gaussians.a = { mean = [3, 6], var = [0.5, 2] }
+gaussians.b = { mean = [3, 3], var = 2 }
+count = 30
+per_class = true
+seed = 4
+
+[[draw]]
+file = "test.csv"
+model = "model.json"
+priors = { a = 0.8, b = 0.2 }
+
+[[part]]
+title = "Random splits"
+data = "train.csv"
+test = "test.csv"
+density = ["qda", "lda"]
+fisher = false
+test_share = 0.3
+repeats = 5
+seed = 1
+
+[[part]]
+title = "Folds"
+data = "train.csv"
+fisher = false
+folds = 4
+seed = 2
+
+[[estimate]]
+title = "Class a"
+data = "train.csv"
+of_class = "a"
+features = "x1"
+method = ["ml", "bayes", "parzen", "knn"]
+values = [2.5, 3]
+bandwidth = [1, 0.1]
+window = "gaussian"
+neighbours = 5
+prior_mean = 1
+prior_var = 0.5
+var = 0.5
+"""
+
+
+@pytest.fixture
+def study(folder):
+    (folder / "s.toml").write_text(STUDY)
+    mr.BayesModel({"a": mr.Gaussian([3, 6], var=1), "b": mr.Gaussian([3, 3], var=2)}).save(
+        "model.json"
+    )
+    return run("report", "s.toml", "--json").json
+
+
+def test_a_study_draws_the_rows_that_the_command_does(study, folder):
+    densities = ["--gaussian", "a:mean=3 6,var=0.5 2", "--gaussian", "b:mean=3 3,var=2"]
+    run("sample", *densities, "--count=30", "--per-class", "--seed=4", "-o", "a.csv")
+    run("sample", "model.json", "--priors", "a=0.8,b=0.2", "-o", "b.csv")
+    for own, typed in (("train.csv", "a.csv"), ("test.csv", "b.csv")):
+        own, typed = pl.read_csv(own), pl.read_csv(typed)
+        assert own[:, :2].to_numpy() == pytest.approx(typed[:, :2].to_numpy(), abs=1e-4)
+        assert own["class"].equals(typed["class"])
+    assert study["draws"][0]["counts"] == {"a": 30, "b": 30}
+
+
+def test_a_study_replaces_its_own_draws_but_no_other_file(study, folder):
+    (folder / "s.toml").write_text(STUDY.replace("count = 30", "count = 20"))
+    assert run("report", "s.toml", "--json").status == 0
+    assert len(pl.read_csv("train.csv")) == 40
+    (folder / "train.csv").write_text("mine")
+    assert run("report", "s.toml", "--json").refused("train.csv", "Remove it")
+    assert (folder / "train.csv").read_text() == "mine"
+
+
+def test_a_studys_splits_match_a_peer(study):
+    rows = pl.read_csv("train.csv")
+    X, y = rows[:, :2].to_numpy(), rows["class"].to_numpy()
+    errors = [
+        1 - LinearDiscriminantAnalysis().fit(X[fit], y[fit]).score(X[test], y[test])
+        for fit, test in splits(Sample.of(X, y), 1, 5, 1, 0.3)
+    ]
+    found = study["parts"][0]["splits"]["lda"]
+    assert (found["error"], found["error_sd"]) == pytest.approx(
+        (np.mean(errors), np.std(errors, ddof=1))
+    )
+    held = study["parts"][1]["minimum_error"]["held_out"]
+    assert held == held | {"method": "k-fold", "rows": 60}
+    typed = run("evaluate", "train.csv", "--folds=4", "--seed=2", "--json").json
+    assert held["confusion"] == typed["confusion"]
+
+
+def test_a_study_estimates_one_density(study):
+    x = pl.read_csv("train.csv").filter(pl.col("class") == "a")["x1"].to_numpy()
+    ml, bayes, wide, _, knn = study["estimates"][0]["estimates"]
+    assert ml["densities"] == pytest.approx(stats.norm(x.mean(), x.std()).pdf([2.5, 3]))
+    assert bayes["mean"] == pytest.approx([(1 + x.sum()) / 31])
+    assert wide["densities"][1] == pytest.approx(stats.norm.pdf(3 - x).mean())
+    assert knn["densities"][1] == pytest.approx(5 / 30 / (2 * np.sort(abs(x - 3))[4]))
+
+
+def test_the_report_has_the_draws_splits_estimates_and_diagnostics(study, folder):
+    assert run("report", "s.toml", "-o", "r.html").status == 0
+    text = re.sub(r"\s+", " ", (folder / "r.html").read_text("utf-8"))
+    wanted = ["Samples drawn", "repeated splits", "estimated densities", "Mardia", "one at a time"]
+    assert [words for words in wanted if words not in text] == []
+
+
+def test_density_writes_a_report(folder):
+    labelled("train.csv", 0)
+    assert run("density", "train.csv", "--of-class=1", "-o", "r.html").status == 0
+    text = (folder / "r.html").read_text("utf-8")
+    assert "log_share_per_volume" in text
+    assert "Minimum" not in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("folds = 4", "folds = 4\ntest_share = 0.2", ["part 2", "folds and test_share"]),
+        ("test_share = 0.3", "test_share = 30", ["test_share"]),
+        ('file = "test.csv"', 'file = "./train.csv"', ["twice"]),
+        ('file = "test.csv"', 'file = "test.toml"', ["draw 2", ".csv"]),
+        ('model = "model.json"', "", ["draw 2", "gaussians or model"]),
+        ("neighbours = 5", "neighbors = 5", ["estimate 1", "'neighbours'"]),
+        ("prior_var = 0.5", "", ["estimate 1", "prior_var"]),
+    ],
+)
+def test_bad_assignment_keys_are_named(study, folder, old, new, words):
+    (folder / "s.toml").write_text(STUDY.replace(old, new))
+    assert run("report", "s.toml", "--json").refused(*words)
+
+
+def test_a_model_without_densities_shows_its_ratios():
+    labelled("train.csv", 0, 31)
+    run("fit", "train.csv", "--density", "logistic", "-o", "m.json")
+    asked = ["decide", "m.json", "--values", "0.3 1", "--working"]
+    [row] = run(*asked, "--json").json["working"]["rows"]
+    joint = np.array([16, 15]) * row["ratios"]
+    assert row["posterior"] == pytest.approx(joint / joint.sum())
+    assert "Relative likelihood" in run(*asked).out

@@ -551,6 +551,18 @@ def test_a_folder_gives_a_row_and_a_score_for_each_student():
     assert not any(cell.data_type == "f" for row in rows for cell in row)
 
 
+def test_student_numbers_stay_text():
+    Path("class").mkdir()
+    for name in ("007", "2021001234567"):
+        Path(f"class/{name}.txt").write_text(RISK)
+    run("check", "cells", "class", "-o", "marks.xlsx")
+    _, *cells = openpyxl.load_workbook("marks.xlsx").active["A"]
+    assert [(cell.value, cell.data_type) for cell in cells] == [
+        ("007", "s"),
+        ("2021001234567", "s"),
+    ]
+
+
 def test_marks_never_replace_or_join_the_answers():
     Path("class").mkdir()
     assert run("check", "cells", "class").refused("empty")

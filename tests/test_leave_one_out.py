@@ -187,3 +187,19 @@ def test_auc_of_many_classes():
 def test_bad_options(options, message):
     with pytest.raises(mr.InputError, match=message):
         mr.leave_one_out(*blobs(), **options)
+
+
+@pytest.mark.parametrize("density", ["qda", "lda", "naive", "parzen"])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_smoothed_priors_are_estimated_again(density, weighted):
+    X, y = blobs(1, n=30)
+    weights = 1 + np.arange(30) % 3 if weighted else None
+    options = {"bandwidth": 1} if density == "parzen" else {}
+    assert_equals_refits(X, y, density, weights, prior_smoothing=2.5, **options)
+
+
+def test_smoothed_priors_are_estimated_in_each_fold():
+    X, y = blobs(1, n=30)
+    folds = mr.cross_validate(X, y, "lda", folds=30, prior_smoothing=2.5).held_out
+    refits = assert_equals_refits(X, y, "lda", prior_smoothing=2.5)
+    np.testing.assert_allclose(folds.posterior, refits.posterior, atol=1e-9)

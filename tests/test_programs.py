@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 import subprocess
+import unicodedata
 from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ import numpy as np
 import pytest
 from commands import run as command
 from exported import program
+from scipy import stats
 
 import minrisk as mr
 from minrisk import language
@@ -94,6 +96,9 @@ MODELS = {
     "box": fitted([14, 9], 2, "density = 'parzen'\noptions = { bandwidth = 2, window = 'box' }"),
     "knn": fitted([14, 9, 8], 3, "density = 'knn'\noptions = { neighbours = 4 }"),
     "discrete": f'data = {LI_HANG}\ncategorical = "all"\nrows = "a,b\\n2,S\\n3,L"',
+    "smoothed": f'data = {LI_HANG}\ncategorical = "all"\nrows = "a,b\\n2,S\\n3,L"\n'
+    "options = { prior_smoothing = 3 }",
+    "smoothed lda": fitted([14, 9], 2, "density = 'lda'\noptions = { prior_smoothing = 20 }"),
     "mixed": f'data = {LI_HANG}\ndensity = "naive"\nrows = "a,b\\n2,S\\n3,L"',
     "midpoint": FISHER + "fisher = { threshold = 'midpoint' }",
     "weighted": fitted([14, 9], 2, "density = 'fisher'\nfisher = { threshold = 'weighted' }"),
@@ -103,7 +108,7 @@ MODELS = {
     "components": fitted([14, 9], 4, "density = 'fisher'\nfisher = { pca = 0.9 }"),
     "directions": fitted([12, 9, 10], 3, "density = 'fisher'"),
 }
-MARKED = ["equal variances", "qda", "naive", "parzen line", "discrete", "curved"]
+MARKED = ["equal variances", "qda", "naive", "parzen line", "discrete", "smoothed", "curved"]
 STUDIES = {"lab": LAB, "models": MODELS, "marked": {title: MODELS[title] for title in MARKED}}
 
 
@@ -371,3 +376,79 @@ def test_the_library_listing_pairs_fishers_offset_with_its_own_direction(monkeyp
     w, _, offset = next(values for values in shown if len(values) == 3)
     rows = np.loadtxt("fisher-query.csv", delimiter=",", skiprows=1)
     assert np.where(rows @ w + offset > 0, 1, 2).tolist() == [1, 2, 2, 2, 1]
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_no_line_is_wider_than_a_page(code, lang):
+    with language.using(lang):
+        text = "".join(lab_program(solved(study), code) for study in ("lab", "models"))
+    for line in text.splitlines():
+        assert len(line) + sum(unicodedata.east_asian_width(c) in "WF" for c in line) <= 92, line
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+def test_wide_rows_are_broken_without_harm(code, tmp_path):
+    mean = np.arange(30) / 7
+    keys = f"gaussians.a = {{ mean = {mean.tolist()}, var = 90 }}\n"
+    keys += f"gaussians.b = {{ mean = {[0] * 30}, var = 90 }}\nrows = [{mean.tolist()}]"
+    text = lab_program(solve({"wide": keys}), code)
+    assert max(map(len, text.splitlines())) <= 92
+    first = 1 / (1 + np.exp(-mean @ mean / 180))
+    said = sections(execute(text, code, tmp_path), "wide")
+    assert numbers(said["Posteriors"]) == near([first, 1 - first])
+
+
+def test_a_program_says_if_the_report_holds_out_otherwise():
+    said = {p.title: "several samples" in lab_program(p, "python") for p in solved("marked").parts}
+    assert (said["discrete part"], said["qda part"]) == (True, False)
+
+
+@pytest.mark.parametrize("code", LANGUAGES)
+@pytest.mark.parametrize("d", [1, 2])
+def test_a_program_estimates_one_density(code, d, tmp_path):
+    X, x = np.random.default_rng(0).normal(size=(12, d)).round(2), np.full(d, 0.3)
+    rows = "\n".join(",".join(map(str, row)) for row in ["pq"[:d], *X])
+    study = f"""version = 1
+        [[estimate]]
+        title = "one part"
+        data = '''{rows}'''
+        method = "ml bayes parzen knn"
+        values = [{x.tolist()}]
+        bandwidth = 0.5
+        neighbours = 3
+        prior_mean = 1
+        prior_var = 2
+        var = 4"""
+    text = lab_program(run(load_study(parse_study(study, "s"), Path)), code)
+    said = sections(execute(text, code, tmp_path, draw=True), "one")
+    radius, spread = np.sort(np.linalg.norm(X - x, axis=1))[2], 1 / (1 / 2 + 12 / 4)
+    expected = {
+        "ml": stats.multivariate_normal(X.mean(axis=0), np.cov(X.T, ddof=0)).pdf(x),
+        "bayes": stats.norm(spread * (1 / 2 + X.sum(axis=0) / 4), (4 + spread) ** 0.5)
+        .pdf(x)
+        .prod(),
+        "parzen h=0.5": stats.norm(X, 0.5).pdf(x).prod(axis=1).mean(),
+        "knn k=3": 3 / 12 / (2 * radius if d == 1 else np.pi * radius**2),
+    }
+    for name, value in expected.items():
+        assert numbers(said[f"p(x), {name}"]) == near(value)
+
+
+def test_a_models_name_in_a_heading_is_not_another_parts_title(tmp_path):
+    keys = {
+        "qda": fitted([14, 9], 2, f"density = ['qda', 'lda']\n{MISS}\npriors = ['equal', 'equal']"),
+        "lda": fitted([9, 12], 2, f"density = ['lda', 'qda']\n{MISS}"),
+        "Fisher": FISHER,
+    }
+    study = study_text(keys).replace(" part'", "'")
+    shutil.copytree(DATA, tmp_path, dirs_exist_ok=True)
+    (tmp_path / "study.toml").write_text(study, "utf-8")
+    command("export", tmp_path / "study.toml", "-o", tmp_path / "lab.py")
+    output = execute((tmp_path / "lab.py").read_text("utf-8"), "python", tmp_path)
+    (tmp_path / "sheet.txt").write_text(output, "utf-8")
+    marked = command("check", tmp_path / "study.toml", tmp_path / "sheet.txt", "--json").json
+    assert marked["passed"]
+    titles = [answer["part"] for answer in marked["answers"]]
+    assert titles == sorted(titles, key=list(keys).index)
+    assert set(titles) == set(keys)

@@ -66,6 +66,10 @@ def costs(miss, false_alarm):
     return f'loss = {{ positive = "abnormal", miss = {miss}, false_alarm = {false_alarm} }}\n'
 
 
+def diagnosed(result):
+    return replace(result, study=replace(result.study, diagnostics=True))
+
+
 def solved(text, kind="lab", folder=FOLDER):
     keys = parse_study(f"version = 1\n[[part]]\n{text}", "study")
     return run(replace(load_study(keys, folder.joinpath, "study"), kind=kind))
@@ -348,13 +352,13 @@ def test_a_model_without_densities_claims_none(keys, columns, tmp_path, monkeypa
     assert held.confusion.tolist() == part.evidence.confusion.tolist()
     for kind in ("lab", "decision"):
         study = replace(result, study=replace(result.study, kind=kind))
-        blocks = documents.compose(study, diagnosed=True).blocks
+        blocks = documents.compose(diagnosed(study)).blocks
         pictures = {block.name for block in blocks if isinstance(block, Picture)}
         assert pictures & {"reliability", "densities", "qq"} == {"reliability"}
         assert not re.search("Bayes risk|densities are|Written out|mixture", words(blocks))
         with language.using("zh"):
             assert not re.search(
-                r"\b(the|of|is)\b", words(documents.compose(study, diagnosed=True).blocks)
+                r"\b(the|of|is)\b", words(documents.compose(diagnosed(study)).blocks)
             )
 
 
@@ -485,7 +489,7 @@ def reported(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kind", ["lab", "decision"])
 def test_every_table_and_figure_follows_the_sentence_that_cites_it(lab, kind):
     result = replace(lab, study=replace(lab.study, kind=kind))
-    blocks = documents.compose(result, diagnosed=True).blocks
+    blocks = documents.compose(diagnosed(result)).blocks
     blocks = blocks[blocks.index(PageBreak()) :] if kind == "decision" else blocks
     for before, block in pairwise(blocks):
         cites = isinstance(before, Paragraph) and Citation() in before.spans
@@ -506,6 +510,19 @@ def test_the_demo_explains_itself_and_repeats_no_sentence():
     assert "the square roots of the variances, are 0.5, 2." in text
     assert "abnormal for normal (a miss) costs 2" in text
     assert not re.search(r"\de-\d|\.\d{6}|Mardia|ROC", words(blocks))
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_like_parts_repeat_no_sentence(lang):
+    same = LABELLED + 'rows = "cells.csv"\nworking = true\n' + costs(6, 1)
+    parts = (f"title = '{name}'\ndensity = '{name}'\n{same}\n" for name in ("qda", "lda", "naive"))
+    with language.using(lang):
+        blocks = documents.compose(solved("[[part]]\n".join(parts))).blocks
+    paragraphs = [p for b in blocks for p in getattr(b, "items", [b]) if isinstance(p, Paragraph)]
+    sentences = [s for p in paragraphs for s in re.split(r"\.(?: |$)|。", p.text) if s]
+    assert [s for s, count in Counter(sentences).items() if count > 1] == []
+    exhibits = [b for b in blocks if hasattr(b, "caption")]
+    assert sum(p.text.count("#") for p in paragraphs) == len(exhibits)
 
 
 def test_explanations_come_only_where_they_apply():

@@ -133,7 +133,8 @@ def test_the_later_keys_keep_opening():
     lines = [f"{i // 2};{i};{i % 3};{i % 5},{i};{'好坏'[i % 2]}" for i in range(40)]
     text = "\n".join(["lot;day;line;width;state", *lines, "20;40;1;-999;好"])
     Path("lots.csv").write_text(text, "gbk")
-    (part,) = commands.report("s.toml").parts
+    lab.cell_model().save("model.json")
+    part, *_ = commands.report("s.toml").parts
     sample = part.problem.sample
     assert part.model.features == ["line", "width"]
     assert list(sample.schema.categories) == [0]
@@ -260,7 +261,7 @@ def test_auto_compares_by_the_main_loss():
 
 def test_inputs_are_never_overwritten():
     Path("cells.csv").write_text("x\n1\n")
-    assert run("init").refused("cells.csv", "not the lab's")
+    assert run("init").refused("cells.csv", "Rename or remove", "--output")
     assert run("init", "fisher").status == 0
     assert run("init", "fisher").refused("exists already")
     assert run("init", "fisher", "-o", "other.toml").status == 0

@@ -50,6 +50,7 @@ COMMAND = Command(
             Flag(
                 "var", "V", Message("bayes: the class's known variance or covariance."), parse_rows
             ),
+            o.output("FILE", Message("Write a report: .docx, .html or .pdf.")),
             o.FIGURES,
             o.JSON,
         ),

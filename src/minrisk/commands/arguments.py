@@ -53,14 +53,6 @@ def method_of(fitting: Mapping[str, Any], priced: bool) -> Method:
     return first
 
 
-def refuse_beside(what: Message, **options: Any) -> None:
-    """Refuse options that would have no effect beside `what`."""
-    for name in (name for name, value in options.items() if value is not None):
-        raise InputError(
-            "`{name}` does not apply to {what}.", "Leave one of them out.", name=name, what=what
-        )
-
-
 def labelled_rows(
     files: Sequence[PathLike], selection: ColumnSelection, model: BayesModel | None = None
 ) -> Dataset:

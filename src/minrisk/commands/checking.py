@@ -11,7 +11,7 @@ from typing import get_args
 import polars as pl
 
 from minrisk import language
-from minrisk.commands.arguments import protect_inputs
+from minrisk.commands.arguments import protect_inputs, wrote
 from minrisk.files import PathLike, real
 from minrisk.grading.answer_file import SUFFIXES, chosen, parse_answers, read_answers
 from minrisk.grading.answers import Answer
@@ -97,6 +97,10 @@ def check(
         parts = (
             load_study(keys, path.parent.joinpath, str(path)) if keys else bundled_study(str(study))
         ).parts
+        if not parts:
+            raise InputError(
+                "{source} has no part.", "Add one under a line [[part]].", source=study
+            )
         parts = parts if part is None else [parts[whole(part, "part", 1, len(parts)) - 1]]
         if rule == "risk" and not any(each.losses for each in parts):
             raise InputError("`rule=risk` needs a loss, and the study has none.", "Add one to it.")
@@ -109,6 +113,7 @@ def check(
             table = class_table(sheets)
             cells = pl.DataFrame(table.rows, table.header, orient="row", infer_schema_length=None)
             write_table(cells, output)
+            wrote(output)
     passed = all(v.right for v in verdicts) and all(sheet.passed for sheet in sheets)
     verdicts += [verdict for sheet in sheets for verdict in sheet.answers]
     return Marks(passed, verdicts, sheets, lang, of_class)

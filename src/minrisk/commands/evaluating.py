@@ -13,7 +13,6 @@ from minrisk.commands.arguments import (
     labelled_rows,
     methods_of,
     model_and_files,
-    refuse_beside,
     save_figures,
 )
 from minrisk.commands.records import far_off_notices
@@ -26,10 +25,11 @@ from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes, p
 from minrisk.evaluation.file_errors import FileError, file_errors
 from minrisk.evaluation.held_out import Findings, HeldOut
 from minrisk.evaluation.leave_one_out import leave_out_batches
-from minrisk.evaluation.validation import candidate_names, compare_learners, hold_out
+from minrisk.evaluation.validation import Splitting, candidate_names, compare_learners, hold_out
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
+from minrisk.inputs.values import refuse_beside
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.queries import QueryFiles, read_test
 from minrisk.io.tables.reader import name_of, total_bytes
@@ -80,9 +80,7 @@ def evaluate(
     Assessment
     """
     costs, selection, fitting = grouped(options)
-    if folds is not None and test_share is not None:
-        raise InputError("`folds` and `test_share` are two ways to split the rows.", "Give one.")
-    splitting = (folds, test_share, repeats) != (None, None, None)
+    splitting = Splitting(folds, test_share, repeats, seed).is_repeated or folds is not None
     model, files = model_and_files(paths, priors)
     refuse_beside(SAVED, **(fitting | {"test": test or None}) if model else {})
     selection = costs.reading(selection, model)

@@ -4,13 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from minrisk import language
-from minrisk.commands.arguments import protect_inputs, refuse_beside, under_priors, wrote
+from minrisk.commands.arguments import protect_inputs, under_priors, wrote
 from minrisk.commands.reporting import in_one_order, report
 from minrisk.export import write_rule
 from minrisk.export.lab import lab_program
 from minrisk.export.write import check_function_name
 from minrisk.files import PathLike, write_bytes
 from minrisk.inputs.labels import Priors
+from minrisk.inputs.values import refuse_beside
 from minrisk.io.model_file import load
 from minrisk.io.study_file import read_study_keys
 from minrisk.language import Language

@@ -6,7 +6,6 @@ from typing import Any
 from minrisk.commands.arguments import (
     check_model_path,
     grouped,
-    refuse_beside,
     refuse_models,
     save_figures,
     save_model,
@@ -17,6 +16,7 @@ from minrisk.evaluation.priors import PriorEstimate, estimate_priors, priors_fro
 from minrisk.evaluation.sensitivity import prior_sensitivity
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, by_class, position
+from minrisk.inputs.values import refuse_beside
 from minrisk.io.model_file import load
 from minrisk.io.tables.loss_file import read_crossed
 from minrisk.io.tables.queries import read_queries

@@ -1,7 +1,7 @@
 """The commands that start and solve studies: `init`, `report` and `demo`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from minrisk.commands.arguments import (
     methods_of,
     need_files,
     protect_inputs,
-    refuse_beside,
     refuse_models,
     save_model,
     unnamed,
@@ -21,8 +20,9 @@ from minrisk.commands.arguments import (
 )
 from minrisk.commands.records import recorded
 from minrisk.decision.loss import Loss
-from minrisk.files import PathLike, seal, write_bytes
+from minrisk.files import PathLike, read_bytes, seal, spare, write_bytes
 from minrisk.inputs.labels import Labels
+from minrisk.inputs.values import refuse_beside
 from minrisk.io.study_file import VERSION as STUDY_VERSION
 from minrisk.io.study_file import (
     CodeLanguage,
@@ -36,6 +36,7 @@ from minrisk.lab.templates import bundled_study, write_template
 from minrisk.language import Language
 from minrisk.messages import InputError, Message, one_of
 from minrisk.progress import tell
+from minrisk.study.draws import Draw
 from minrisk.study.loading import load_study, named_files
 from minrisk.study.problem import Study
 from minrisk.study.run import Result, StudyResult, run, solve
@@ -119,8 +120,11 @@ def report(
         textbook = (kind or keys.kind) == "lab" if from_file else kind == "lab"
         study = load_study(keys, locate, str(first) if from_file else None, textbook=textbook)
         study = replace(study, kind=kind or study.kind, code=code or study.code)
+        study = replace(study, diagnostics=diagnostics or study.diagnostics)
         if study.kind == "decision":
             refuse_beside(Message("a decision report"), code=code, diagnostics=diagnostics or None)
+            if not study.parts:
+                refuse_beside(Message("a decision report"), estimate=keys.estimate)
         wanted = full_tables(study, outputs[0]) if outputs else {}
         tables = {i: unnamed(path) for i, path in wanted.items()}
         inputs = [first, *map(locate, named_files(keys))]
@@ -130,12 +134,29 @@ def report(
             _need_one_model(study)
         tell(*(note for part in study.parts for note in part.notes))
         result = run(study)
+        _save_draws(study.draws, locate)
         if outputs:
-            write_reports(in_one_order(result), outputs, tables, locate, diagnosed=diagnostics)
+            write_reports(in_one_order(result), outputs, tables, locate)
             wrote(*outputs, *tables.values())
         for path in models:
             _save(result.parts[0], path)
     return result
+
+
+def _save_draws(draws: Sequence[Draw], locate: Callable[[str], Path]) -> None:
+    """A study may come from someone else, so it replaces only rows that a study drew."""
+    files = {locate(draw.file): draw.content for draw in draws}
+    for path, content in files.items():
+        if spare(path) != path and read_bytes(path) != content:
+            raise InputError(
+                "{path} exists, and holds other rows than the study draws.",
+                "Remove it, or give the study's draw another file name.",
+                path=path,
+            )
+    for path, content in files.items():
+        write_bytes(path, content)
+        seal(path)
+        wrote(path)
 
 
 def in_one_order(result: StudyResult) -> StudyResult:
@@ -160,7 +181,7 @@ def in_one_order(result: StudyResult) -> StudyResult:
 
 
 def _need_one_model(study: Study) -> None:
-    if len(study.parts) > 1 or not study.parts[0].model.source.measured:
+    if len(study.parts) != 1 or not study.parts[0].model.source.measured:
         raise InputError(
             "Only a study of one part, with data or densities, has a model to save.",
             "Give that part a study file of its own, or leave the .json file out of `output`.",

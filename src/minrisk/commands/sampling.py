@@ -3,19 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import polars as pl
 
-from minrisk.commands.arguments import protect_inputs, refuse_beside, wrote
-from minrisk.decision.model import BayesModel
+from minrisk.commands.arguments import protect_inputs, wrote
 from minrisk.files import PathLike
-from minrisk.inputs.labels import Label, Priors, texts
-from minrisk.inputs.matrix import Schema
-from minrisk.inputs.values import whole
+from minrisk.inputs.labels import Label, Priors
 from minrisk.io.model_file import load
 from minrisk.io.tables.writing import write_table
-from minrisk.messages import InputError, Message, setting
-from minrisk.numerics import Array
+from minrisk.messages import InputError
+from minrisk.study.draws import drawn_rows
 
 
 def sample(
@@ -42,36 +38,11 @@ def sample(
     -------
     polars.DataFrame
     """
-    count, seed = whole(count, "count", 1), whole(seed, "seed")
     protect_inputs([output], [path])
     if bool(path) == bool(gaussian):
         raise InputError("Drawing rows needs one model.", "Name a model file, or give `gaussian`.")
-    if per_class:
-        refuse_beside(setting("per_class"), priors=priors)
-    if gaussian and len(gaussian) == 1:
-        refuse_beside(Message("a single class"), priors=priors)
-        [only] = gaussian.values()
-        rows = _frame(only.sample(count, seed=seed), Schema(only.size))
-    else:
-        model = load(path) if path else BayesModel(gaussian or {})
-        rows = _labelled(model.with_priors(priors) if priors else model, count, per_class, seed)
+    rows = drawn_rows(load(path) if path else gaussian or {}, count, per_class, priors, seed)
     if output:
         write_table(rows, output)
         wrote(output)
     return rows
-
-
-def _labelled(model: BayesModel, count: int, per_class: bool, seed: int) -> pl.DataFrame:
-    models, classes = [model], model.classes
-    if per_class:
-        models = [model.with_priors({c: float(c == own) for c in classes}) for own in classes]
-    drawn = [each.sample(count, seed=seed * len(models) + k) for k, each in enumerate(models)]
-    X, y = map(np.concatenate, zip(*drawn, strict=True))
-    name = (model.training and model.training.label) or "class"
-    while name in model.features:
-        name += "_"
-    return _frame(X, model.schema).with_columns(pl.Series(name, texts(y.tolist())))
-
-
-def _frame(X: Array, schema: Schema) -> pl.DataFrame:
-    return pl.DataFrame({name: X[:, j].tolist() for j, name in enumerate(schema.features)})

@@ -10,7 +10,6 @@ from minrisk.commands.arguments import (
     labelled_rows,
     method_of,
     model_and_files,
-    refuse_beside,
     save_figures,
     save_model,
 )
@@ -21,6 +20,7 @@ from minrisk.evaluation.roc import roc as roc_curve
 from minrisk.evaluation.tuning import Aim, scores_to_tune, tuned
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors, position, prior_array
+from minrisk.inputs.values import refuse_beside
 from minrisk.messages import InputError, Message, setting
 from minrisk.methods.base import Learner
 from minrisk.progress import tell

@@ -126,7 +126,7 @@ def cross_validate_sample(
         if learner.estimates_priors:
             unused = rows if sample.order is None else sample.rows(~split.train)
             with np.errstate(divide="ignore"):
-                shares = np.log1p(-np.minimum(unused.counts / counts, 1))
+                shares = np.log1p(-np.minimum(unused.counts / (counts + learner.added_count), 1))
             shift = np.broadcast_to(shares[:, None], logs.shape)
         parts.append(HeldOut(model, rows, logs, shift, method, places))
     tallies = [part.tally() for part in parts]

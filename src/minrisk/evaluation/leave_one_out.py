@@ -94,7 +94,7 @@ class LeaveOneOut(HeldOut):
         """Scored rows. Where priors are estimated, each row's own class has lost its weight."""
         shift, own = np.zeros(logs.shape) if learner.estimates_priors else None, sample.y.codes
         if shift is not None:
-            counts = cast(Training, model.training).counts.take(own)
+            counts = cast(Training, model.training).counts.take(own) + learner.added_count
             with np.errstate(divide="ignore"):
                 shift[own, np.arange(len(own))] = np.log1p(
                     -np.minimum(sample.row_weights / counts, 1)

@@ -16,6 +16,8 @@ from minrisk.evaluation.leave_one_out import complete_statistics, has_shortcut, 
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.sample import Sample
+from minrisk.inputs.values import number, whole
+from minrisk.messages import InputError
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import rows_stand_alone
 from minrisk.methods.option_lists import each_setting
@@ -23,6 +25,36 @@ from minrisk.methods.registry import methods_named
 from minrisk.methods.weights import weighed
 from minrisk.progress import track
 from minrisk.results import hidden
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """How rows are to be held out, as in `cross_validate`. By default `hold_out` chooses."""
+
+    folds: int | None = None
+    test_share: float | None = None
+    repeats: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.folds is not None and self.test_share is not None:
+            raise InputError(
+                "`folds` and `test_share` are two ways to split the rows.", "Give one."
+            )
+        for name, least in (("folds", 2), ("repeats", 1), ("seed", 0)):
+            if (value := getattr(self, name)) is not None:
+                whole(value, name, least)
+        if self.test_share is not None:
+            number(self.test_share, "test_share", 0, 1, ends=False)
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether a row may be tested many times, or never."""
+        return self.test_share is not None or self.repeats is not None
+
+    def hold_out(self, sample: Sample, learner: Learner) -> HeldOut:
+        """One round, which tests each row once."""
+        return hold_out(sample, learner, self.folds, self.seed)
 
 
 def hold_out(sample: Sample, learner: Learner, folds: int | None = None, seed: int = 0) -> HeldOut:

@@ -53,7 +53,7 @@ def parse_answers(name: str, text: str, parts: Sequence[Problem]) -> list[Answer
     lines = list(_sentences_joined(text.splitlines(), label))
     answers: list[Answer] = []
     previous = 0
-    for answer in _in_context(name, _sections(lines, label), [part.title for part in parts]):
+    for answer in _in_context(name, _sections(lines, label), parts):
         # Numbered lines, as in "boundary 1:" and "boundary 2:", are one answer.
         single = len(answer.cells) == previous == 1
         run_together = answer.topic == "decisions" and re.match(r"\d{3}", "".join(answer.cells))
@@ -133,17 +133,23 @@ def _sections(lines: Sequence[str], label: str) -> Iterator[tuple[str, tuple[str
 
 
 def _in_context(
-    name: str, sections: Iterator[tuple[str, tuple[str, ...]]], titles: Sequence[str]
+    name: str, sections: Iterator[tuple[str, tuple[str, ...]]], parts: Sequence[Problem]
 ) -> Iterator[Answer]:
     """Sections as answers. A line without values may name the part or the rule of what follows."""
+    titles = {plain_text(each.title).casefold(): each for each in parts}
     part: str | None = None
     rule: Objective | None = None
+    own: list[str] = []
     for heading, cells in sections:
         words = heading.casefold()
-        if named := [t for t in titles if re.search(_whole(plain_text(t).casefold()), words)]:
-            part, rule = max(named, key=len), None
-        elif "fisher" in words and not cells:
-            part = rule = None
+        # Under a line that is just a title, "lda" is that part's model, and no other part's title.
+        named = [t for t in (*titles, "fisher") if t not in own and re.search(_whole(t), words)]
+        if words in titles:
+            part, rule, own = titles[words].title, None, titles[words].model_names
+        elif titled := [t for t in named if t in titles]:
+            part, rule, own = titles[max(titled, key=len)].title, None, []
+        elif named and not cells:
+            part, rule, own = None, None, []
         if cells:
             answer = _headed(name, heading, cells)
             yield replace(answer, rule=answer.rule or rule, part=part)

@@ -85,8 +85,7 @@ def _numbered(part: Problem, actions: Sequence[Label]) -> list[Label]:
 def of_another_model(part: Problem, answer: Answer) -> bool:
     """Whether the heading names a compared density or subset, and not the part's main model."""
     words = set(re.findall(r"[a-z-]+", answer.heading.casefold()))
-    names = [learner.method.name for learner in part.learners]
-    others = {*names, *["fisher"] * bool(part.fisher)} - set(names[:1])
+    others = set(part.model_names) - set(part.model_names[:1])
     features = set(part.model.features)
     subset = set() < set(re.findall(r"\w+", answer.heading)) & features < features
     if answer.topic in ("direction", "boundaries"):

@@ -87,3 +87,11 @@ def row_weights(weights: Any, n: int) -> Array | None:
             row=np.argmax(array < 0) + 1,
         )
     return array
+
+
+def refuse_beside(what: Message, **options: Any) -> None:
+    """Refuse options that would have no effect beside `what`."""
+    for name in (name for name, value in options.items() if value is not None):
+        raise InputError(
+            "`{name}` does not apply to {what}.", "Leave one of them out.", name=name, what=what
+        )

@@ -59,13 +59,7 @@ class FisherKeys(_Keys):
     pca: int | float | None = None
 
 
-class PartKeys(_Keys):
-    title: str | None = None
-    gaussians: dict[str, GaussianKeys] | None = None
-    likelihoods: dict[str, Numbers] | None = None
-    data: str | list[str] | None = None
-    test: str | list[str] | None = None
-    rows: str | list[float | list[float]] | None = None
+class ReadingKeys(_Keys, kw_only=True):
     label: Name | None = None
     ignore: Name | list[Name] = []
     features: Name | list[Name] = []
@@ -74,15 +68,28 @@ class PartKeys(_Keys):
     sheet: Name | None = None
     header: bool | None = None
     transpose: bool | None = None
-    categorical: Name | list[Name] = []
     missing: str | int | float | list[str | int | float] = []
     decimal: str | None = None
     encoding: str | None = None
+
+
+class PartKeys(ReadingKeys):
+    title: str | None = None
+    gaussians: dict[str, GaussianKeys] | None = None
+    likelihoods: dict[str, Numbers] | None = None
+    data: str | list[str] | None = None
+    test: str | list[str] | None = None
+    rows: str | list[float | list[float]] | None = None
+    categorical: Name | list[Name] = []
     group: Name | None = None
     time: Name | None = None
     density: str | list[str] | None = None
     options: dict[str, Any] = {}
     subsets: list[list[Name]] = []
+    folds: int | None = None
+    test_share: float | None = None
+    repeats: int | None = None
+    seed: int = 0
     priors: str | dict[str, float] | list[str | dict[str, float]] | None = None
     loss: LossKeys | list[LossKeys] = []
     positive: Name | None = None
@@ -97,6 +104,30 @@ class PartKeys(_Keys):
     questions: list[QuestionName] | None = None
 
 
+class EstimateKeys(ReadingKeys):
+    data: str | list[str]
+    title: str | None = None
+    of_class: Name | None = None
+    method: str | list[str] | None = None
+    values: Numbers | None = None
+    bandwidth: Numbers | None = None
+    window: str | None = None
+    neighbours: int | list[int] | None = None
+    prior_mean: Numbers | None = None
+    prior_var: Numbers | None = None
+    var: Numbers | None = None
+
+
+class DrawKeys(_Keys):
+    file: str
+    gaussians: dict[str, GaussianKeys] | None = None
+    model: str | None = None
+    count: int = 100
+    per_class: bool = False
+    priors: str | dict[str, float] | None = None
+    seed: int = 0
+
+
 class CoverKeys(_Keys):
     course: str = ""
     name: str = ""
@@ -108,12 +139,15 @@ class CoverKeys(_Keys):
 
 class StudyKeys(_Keys):
     version: int
-    part: PartKeys | list[PartKeys]
+    part: PartKeys | list[PartKeys] = []
     title: str | None = None
     kind: ReportKind = "lab"
     language: Language | None = None
     cover: CoverKeys = msgspec.field(default_factory=CoverKeys)
     code: CodeLanguage = "python"
+    diagnostics: bool = False
+    estimate: EstimateKeys | list[EstimateKeys] = []
+    draw: DrawKeys | list[DrawKeys] = []
 
 
 _OWNERS: dict[str, type[Struct]] = {
@@ -121,6 +155,8 @@ _OWNERS: dict[str, type[Struct]] = {
     "loss": LossKeys,
     "fisher": FisherKeys,
     "part": PartKeys,
+    "estimate": EstimateKeys,
+    "draw": DrawKeys,
     "cover": CoverKeys,
     "": StudyKeys,
 }

@@ -39,8 +39,8 @@ def write_template(name: str, path: Path, data_of: str | None = None) -> list[Pa
     for target, content in files.items():
         if target not in written and read_bytes(target).split() != content.split():
             raise InputError(
-                "{path} exists, and is not the lab's.",
-                "Use another folder with `output`.",
+                "{path} exists, and is not this release's copy of the lab's file.",
+                "Rename or remove that file, or use another folder with `output`.",
                 path=target,
             )
     for target in written:

@@ -225,12 +225,12 @@ class Learner:
 
     @property
     def estimates_priors(self) -> bool:
-        """Whether a fit's priors are its class shares. Smoothed ones are kept, like given ones."""
-        shares = (self.priors or self.method.default_priors) is None and not self._added_count
-        return shares and self.method.uses_priors
+        """Whether a fit's priors are its class shares, after any `added_count`."""
+        return (self.priors or self.method.default_priors) is None and self.method.uses_priors
 
     @property
-    def _added_count(self) -> float:
+    def added_count(self) -> float:
+        """What is added to each class's count, to smooth estimated priors."""
         return float(self.method.options().get("prior_smoothing", 0))
 
     def fit(self, sample: Sample, *, sketch: bool = True) -> BayesModel:
@@ -255,7 +255,7 @@ class Learner:
         priors = prior_array(
             self.method.default_priors if self.priors is None else self.priors,
             classes,
-            None if counts is None else counts + self._added_count,
+            None if counts is None else counts + self.added_count,
         )
         return Policy(
             classes, priors if self.method.uses_priors else prior_array("equal", classes), self.loss

@@ -24,7 +24,7 @@ class DensityEstimate:
     """One `method` with its settings or parameters, and its `densities` at any points asked for.
 
     For "bayes", `mean` and `mean_covariance` are the posterior of the mean, and `covariance` is
-    that of a new row.
+    that of a new row. It was `given` the prior on the mean, and the class's spread about it.
     """
 
     method: str
@@ -36,6 +36,7 @@ class DensityEstimate:
     window: str | None = None
     neighbours: int | None = None
     densities: Array | None = None
+    given: tuple[Gaussian, Gaussian] | None = hidden()
 
     @property
     def name(self) -> str:
@@ -75,7 +76,8 @@ def bayesian(X: Array, prior_mean: Any, prior_var: Any, var: Any) -> DensityEsti
     prior = Gaussian(np.broadcast_to(mean, d), **_spread(prior_var))
     found = estimate_mean(X, prior=prior, **_spread(var))
     new = found.predictive
-    return DensityEstimate("bayes", new.pdf, new.mean, new.cov, found.posterior.cov)
+    given = prior, Gaussian(new.mean, **_spread(var))
+    return DensityEstimate("bayes", new.pdf, new.mean, new.cov, found.posterior.cov, given=given)
 
 
 def _spread(value: Any) -> dict[str, Any]:

@@ -13,12 +13,11 @@ from minrisk.report.blocks import (
     lesson,
     percent,
     prose,
-    said,
     short,
     together,
     vector,
 )
-from minrisk.report.evidence_tables import headline, method_name
+from minrisk.report.evidence_tables import against_fixed_action, method_name
 from minrisk.report.part_tables import action_text, boundaries, reach
 from minrisk.report.recommendation import in_words
 from minrisk.report.results import is_borne_out, weighting_note
@@ -40,7 +39,15 @@ _MOST_NAMED = 12
 
 def analysis(part: Result) -> Iterator[Paragraph]:
     """The paragraphs that apply."""
-    for write in (_minimum_error, _minimum_risk, _fisher, _held_out, comparison, _criteria):
+    for write in (
+        _minimum_error,
+        _minimum_risk,
+        _fisher,
+        _held_out,
+        comparison,
+        _splits,
+        _criteria,
+    ):
         yield from together(write(part))
 
 
@@ -259,6 +266,22 @@ def _fisher(part: Result) -> Iterator[Paragraph]:
         )
 
 
+def _splits(part: Result) -> Iterator[Paragraph]:
+    if not part.splits:
+        return
+    name, best = min(part.splits.items(), key=lambda item: item[1].mean_loss)
+    if len(part.splits) > 1:
+        yield prose("Over the repeated splits, none does better than {model}.", model=name)
+    if best.splits > 1:
+        yield prose(
+            "From one split to another, the error rate of {model} runs from {low} to {high}.",
+            model=name,
+            low=percent(best.errors.min()),
+            high=percent(best.errors.max()),
+        )
+        yield lesson(prose("That is why one split alone is a poor guide."))
+
+
 def _criteria(part: Result) -> Iterator[Paragraph]:
     criteria = part.criteria or {}
     if rule := criteria.get("neyman_pearson"):
@@ -277,10 +300,9 @@ def _criteria(part: Result) -> Iterator[Paragraph]:
         )
 
 
-def conclusion(part: Result, titled: bool = False) -> Paragraph:
+def conclusion(part: Result) -> Paragraph:
     """A part's outcome in a few sentences."""
-    title = [prose("{title}:", title=part.title)] * titled
-    return together([*title, *_outcome(part)])[0]
+    return together(_outcome(part))[0]
 
 
 def _decided(part: Result, rows: DecidedRows) -> Iterator[Paragraph]:
@@ -324,7 +346,7 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
             other=advice.minimum_error_cost,
         )
     if part.evidence and part.minimum_risk:
-        yield said(headline(part.evidence, part.model.classes))
+        yield against_fixed_action(part.evidence, part.model.classes)
 
 
 def _plain_rule_name(part: Result) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from minrisk import language
 from minrisk.decision.formula import numeral
@@ -15,6 +15,7 @@ _HAN = "[\u4e00-\u9fff]"
 # Where a value meets the words around it, Chinese has a space only next to Latin or a digit.
 _TIGHT = re.compile(f"(?<={_HAN}) ?\0 ?(?={_HAN})")
 _LOOSE = re.compile(f"(?<={_HAN})\0(?=[!-~])|(?<=[!-~])\0(?={_HAN})")
+_SENTENCE_GAP = re.compile(r"(?<=\.) (?=[A-Z])|(?<=。)(?=.)")
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _typeset: ContextVar[bool] = ContextVar("typeset", default=False)
 
@@ -46,11 +47,18 @@ class Lesson:
 
 @dataclass(frozen=True)
 class Paragraph:
+    """Text, which remembers the `addends` that it is the sum of."""
+
     spans: tuple[str | Formula | Citation | Lesson, ...]
+    addends: tuple["Paragraph", ...] = field(default=(), compare=False, repr=False)
 
     def __add__(self, other: "Paragraph") -> "Paragraph":
         gap = () if language.current() == "zh" else (" ",)
-        return Paragraph((*self.spans, *gap, *other.spans))
+        return Paragraph((*self.spans, *gap, *other.spans), (*self.sentences, *other.sentences))
+
+    @property
+    def sentences(self) -> tuple["Paragraph", ...]:
+        return self.addends or (self,)
 
     @property
     def text(self) -> str:
@@ -149,7 +157,8 @@ def prose(template: str, /, **values: object) -> Paragraph:
         return _LOOSE.sub(" ", _TIGHT.sub("", piece.format(**shown))).replace("\0", "")
 
     translated = language.catalogue(language.current()).get(template, template)
-    return Paragraph(tuple(map(span, re.split(r"(\$.*?\$|\{exhibit\})", translated))))
+    sentences = (re.split(r"(\$.*?\$|\{exhibit\})", s) for s in _SENTENCE_GAP.split(translated))
+    return together(Paragraph(tuple(map(span, pieces))) for pieces in sentences)[0]
 
 
 def _worded(value: object) -> str:
@@ -161,19 +170,6 @@ def _worded(value: object) -> str:
 def lesson(paragraph: Paragraph) -> Paragraph:
     """The paragraph, marked as one that need not be said twice."""
     return Paragraph((Lesson(paragraph),))
-
-
-def without_repeats(blocks: Iterable[Block]) -> Iterator[Block]:
-    """The blocks, with each lesson only where it first comes up."""
-    taught: set[Lesson] = set()
-    for block in blocks:
-        if not isinstance(block, Paragraph):
-            yield block
-            continue
-        rest = Paragraph(tuple(span for span in block.spans if span not in taught))
-        taught.update(span for span in block.spans if isinstance(span, Lesson))
-        if rest.text.strip():
-            yield rest
 
 
 def together(sentences: Iterable[Paragraph]) -> list[Paragraph]:

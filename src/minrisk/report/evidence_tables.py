@@ -1,6 +1,6 @@
 """Tables of validation, ROC and prior estimates."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from minrisk.decision.loss import action_name
@@ -43,6 +43,11 @@ def row_list(rows: Sequence[object], most: int = 12) -> str:
 
 
 def headline(result: Evaluation | Record, classes: Sequence[Label]) -> str:
+    """`against_fixed_action`, as plain text."""
+    return against_fixed_action(result, classes).text
+
+
+def against_fixed_action(result: Evaluation | Record, classes: Sequence[Label]) -> Paragraph:
     """The rule's cost beside the best fixed action's. The lack of a saving comes first."""
     fixed, (low, _) = result.baseline, result.baseline.saving_interval
     costs = prose(
@@ -61,10 +66,10 @@ def headline(result: Evaluation | Record, classes: Sequence[Label]) -> str:
         interval=span(fixed.saving_interval),
     )
     if low > 0:
-        return (costs + saving).text
+        return costs + saving
     if fixed.saving > 1e-12 * abs(fixed.cost):
-        return (prose("No saving is shown beyond chance.") + costs + saving).text
-    return (prose("No saving: a fixed action does as well or better.") + costs + saving).text
+        return prose("No saving is shown beyond chance.") + costs + saving
+    return prose("No saving: a fixed action does as well or better.") + costs + saving
 
 
 def reliability_table(calibration: Calibration) -> Table:
@@ -137,6 +142,20 @@ def splits_table(result: CrossValidation) -> Table:
         tr("Standard deviation"): [result.error_sd, result.loss_sd],
     }
     return by_columns(tr("Over {splits} splits", splits=result.splits), columns)
+
+
+def repeated_table(splits: Mapping[str, CrossValidation], *, priced: bool) -> Table:
+    """Each model's mean and spread over the same splits."""
+    found = splits.values()
+    columns: Columns = {
+        tr("Model"): list(splits),
+        tr("Splits"): [each.splits for each in found],
+        tr("Error rate"): [each.error for each in found],
+        tr("Standard deviation"): [each.error_sd for each in found],
+    }
+    if priced:
+        columns[tr("Mean loss")] = [each.mean_loss for each in found]
+    return cut(by_columns(tr("Errors over repeated splits"), columns))
 
 
 def ranking_table(ranking: Sequence[Candidate], *, errors: bool = True) -> Table:

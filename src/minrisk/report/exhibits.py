@@ -13,7 +13,7 @@ def _wording() -> dict[str, tuple[str, Paragraph, Paragraph]]:
     return {
         "flowchart": (
             tr("Flow of the program"),
-            prose("{exhibit} shows the steps from the data to the decisions."),
+            prose("{exhibit} shows the steps from the data to the results."),
             prose("The program itself is listed in the appendix."),
         ),
         "densities": (
@@ -64,6 +64,11 @@ def _wording() -> dict[str, tuple[str, Paragraph, Paragraph]]:
             tr("Errors of the settings compared"),
             prose("{exhibit} shows how the errors change with the setting."),
             prose("A wide gap between the training and held-out errors is a sign of overfitting."),
+        ),
+        "density": (
+            tr("The estimated densities"),
+            prose("{exhibit} draws the estimates over the samples."),
+            prose("A good estimate is high where samples crowd, without following single ones."),
         ),
         "roc": (
             tr("Held-out ROC curve"),

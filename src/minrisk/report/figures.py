@@ -17,12 +17,11 @@ from minrisk.evaluation.roc import OperatingPoint, Roc
 from minrisk.evaluation.sensitivity import PriorSensitivity
 from minrisk.evaluation.validation import Candidate
 from minrisk.methods.fisher import Fisher
-from minrisk.methods.single_class import DensityEstimate
-from minrisk.numerics import Array
 from minrisk.plots.comparison import comparison
 from minrisk.plots.curves import Limits
 from minrisk.plots.estimates import estimates
 from minrisk.plots.points import extent
+from minrisk.study.estimates import DensitySummary
 
 
 def model_figures(
@@ -73,11 +72,11 @@ def comparison_figure(candidates: Sequence[Candidate]) -> dict[str, Axes]:
     return {"comparison": comparison(candidates, ax=plots.blank())}
 
 
-def estimate_figure(
-    found: Sequence[DensityEstimate], X: Array, features: Sequence[str]
-) -> dict[str, Axes]:
+def estimate_figure(found: DensitySummary) -> dict[str, Axes]:
     """The estimates of one class's density, over one feature or two."""
-    return {"density": estimates(found, X, features, ax=plots.blank())} if len(features) < 3 else {}
+    if len(found.features) > 2:
+        return {}
+    return {"density": estimates(found.estimates, found.X, found.features, ax=plots.blank())}
 
 
 def reject_figure(y: Any, posterior: Any, classes: Any, cost: float | None) -> dict[str, Axes]:

@@ -36,10 +36,12 @@ def _fisher_steps(parts: Sequence[Result]) -> Iterator[str]:
         yield from (tr("Project, and set the threshold"), tr("Decide by the threshold"))
 
 
-def flowchart(parts: Sequence[Result]) -> Axes:
-    """One column of steps for Bayes' rule, and one for Fisher's."""
+def flowchart(parts: Sequence[Result], estimating: bool = False) -> Axes:
+    """One column of steps for Bayes' rule, and one for Fisher's; or else for one density."""
     lanes = [steps for lane in (_bayes_steps, _fisher_steps) if (steps := list(lane(parts)))]
+    lanes = lanes or [[tr("Choose each method's settings"), tr("Estimate p(x) by each method")]]
     tail = [tr("Validate on held-out samples")] * any(part.rule.held_out for part in parts)
+    tail += [tr("Estimate one class's density")] * (estimating and bool(parts))
     tail.append(tr("Tables, figures and analysis"))
     fork = 0.3 * (len(lanes) - 1)
     join = max(map(len, lanes)) + 1 + 2 * fork
@@ -62,7 +64,7 @@ def flowchart(parts: Sequence[Result]) -> Axes:
 
     priced = any(part.minimum_risk for part in parts)
     start = tr("Read the data, priors and losses") if priced else tr("Read the data and priors")
-    box(0, 0, start, end=True)
+    box(0, 0, start if parts else tr("Read the samples"), end=True)
     for i, steps in enumerate(lanes):
         x, last = i - (len(lanes) - 1) / 2, (0.0, 0.0)
         for row, text in enumerate(steps, start=1):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.export.lab.script import Python
 from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
@@ -29,7 +30,8 @@ def listing(part: Result, advising: bool = False) -> str:
     held = () if advising and part.comparison else _held_out(part)
     exact = not (advising and part.evidence)
     steps = [*_asked(part, exact), *held, *_test(part)]
-    return "\n".join(["import minrisk as mr", "", *_given(part.problem), "", *steps])
+    lines = ["import minrisk as mr", "", *_given(part.problem), "", *steps]
+    return Python().fitted("\n".join(lines))
 
 
 def _given(problem: Problem) -> Iterator[str]:
@@ -98,8 +100,9 @@ def _held_out(part: Result) -> Iterator[str]:
         if held.method == "leave-one-out":
             yield _fit("held = mr.leave_one_out", problem)
         else:
-            folds = problem.learners[0].method.folds
-            yield _fit("held = mr.cross_validate", problem, folds=folds) + ".held_out"
+            how = problem.splitting
+            folds, seed = how.folds or problem.learners[0].method.folds, how.seed or None
+            yield _fit("held = mr.cross_validate", problem, folds=folds, seed=seed) + ".held_out"
         yield _print(_call("held.evaluate", *loss, *_priors(problem)), tr("held-out results"))
 
 

@@ -1,12 +1,12 @@
 """A document as pandoc's JSON tree. No markup is parsed, so users' text stays text."""
 
 import re
-import unicodedata
 from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from minrisk.export.lab.script import text_width
 from minrisk.language import tr
 from minrisk.report.blocks import (
     Blank,
@@ -57,16 +57,12 @@ def _styled(style: str, *blocks: Node) -> Node:
     return _node("Div", [["", [name], [["custom-style", style]]], list(blocks)])
 
 
-def _width(text: str) -> int:
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
-
-
 def _shares(rows: list[list[str]]) -> list[float]:
     """Each column's share of the line. Only cells of several words give way."""
     columns = list(zip(*rows, strict=True))
-    wanted = [4 + max(map(_width, column)) for column in columns]
+    wanted = [4 + max(map(text_width, column)) for column in columns]
     words = (re.split("[ 、]", " ".join(column)) for column in columns)
-    needed = [3 + min(20, max(map(_width, column))) for column in words]
+    needed = [3 + min(20, max(map(text_width, column))) for column in words]
     slack = max(0, min(1, (_LINE - sum(needed)) / (sum(wanted) - sum(needed))))
     widths = [need + slack * (want - need) for need, want in zip(needed, wanted, strict=True)]
     total = min(1, max(0.6, sum(widths) / _LINE))

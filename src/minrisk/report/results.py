@@ -7,11 +7,22 @@ from matplotlib.axes import Axes
 
 from minrisk import plots
 from minrisk.evaluation.evaluate import Evaluation
-from minrisk.evaluation.validation import varied_options
+from minrisk.evaluation.validation import Splitting, varied_options
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
 from minrisk.report import evidence_tables, figures, part_tables, tables
-from minrisk.report.blocks import Block, Heading, Table, lesson, prose, said, together, vector
+from minrisk.report.blocks import (
+    Block,
+    Heading,
+    Paragraph,
+    Table,
+    lesson,
+    percent,
+    prose,
+    said,
+    together,
+    vector,
+)
 from minrisk.report.exhibits import pictures
 from minrisk.report.recommendation import in_words
 from minrisk.report.working_tables import cited_working
@@ -173,6 +184,9 @@ def validation(part: Result) -> Iterator[Block]:
         yield _measures(rule.test)
     if rule.held_out:
         text = prose("{exhibit} counts the decisions on the held-out training samples.")
+        if (how := part.problem.splitting).folds and rule.held_out.method == "k-fold":
+            values = {"folds": how.folds, "seed": str(how.seed)}
+            text += prose("They were split with $k$ = {folds}, from the seed {seed}.", **values)
         if tables.names_classes(rule):
             text += lesson(prose("Right decisions lie on the diagonal."))
         yield from (text, evidence_tables.confusion_table(rule.held_out))
@@ -188,9 +202,30 @@ def validation(part: Result) -> Iterator[Block]:
         yield evidence_tables.ranking_table(part.comparison, errors=tables.names_classes(rule))
         if varied_options(part.comparison):
             yield from pictures(figures.comparison_figure(part.comparison))
+    if part.splits:
+        yield _splits_text(part.problem.splitting) + lesson(
+            prose(
+                "Each split trains on fewer samples than the whole, and counts every test sample "
+                "alike, so these rates need not equal the held-out ones above."
+            )
+        )
+        yield evidence_tables.repeated_table(part.splits, priced=bool(part.minimum_risk))
     if part.tests:
         yield prose("{exhibit} gives each test file's own result.")
         yield evidence_tables.file_table(part.tests)
+
+
+def _splits_text(how: Splitting) -> Paragraph:
+    if how.test_share is None:
+        return prose(
+            "{exhibit} averages over repeated folds, from the seed {seed}.", seed=str(how.seed)
+        )
+    return prose(
+        "{exhibit} averages over splits that each test on {share} of the samples, from the seed "
+        "{seed}.",
+        share=percent(how.test_share),
+        seed=str(how.seed),
+    )
 
 
 def _measures(result: Evaluation) -> Table:

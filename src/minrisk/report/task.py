@@ -1,24 +1,38 @@
 """One problem of a study in words: what is given, and what is asked."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
+from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import label_text
 from minrisk.language import tr
 from minrisk.methods.registry import METHODS
 from minrisk.plots.style import class_text
 from minrisk.report import tables
-from minrisk.report.blocks import Block, Paragraph, cell_text, joined, lesson, prose, said, together
+from minrisk.report.blocks import (
+    Block,
+    Paragraph,
+    Table,
+    cell_text,
+    joined,
+    lesson,
+    prose,
+    said,
+    together,
+    vector,
+)
 from minrisk.report.workings import symbols
+from minrisk.study.draws import Draw
 from minrisk.study.run import Result
 from minrisk.study.summaries import RuleSummary
 
 _MOST_FEATURES = 4
 
 
-def task(part: Result, *, lab: bool = False) -> Iterator[Block]:
-    """What is given, and in a `lab` what is asked."""
+def task(part: Result, parts: Sequence[Result] = (), *, lab: bool = False) -> Iterator[Block]:
+    """What is given, and in a `lab` what is asked, which may be as in an earlier one of `parts`."""
     yield from together(_given(part, lab))
     if remarks := [*part.remarks, *part.model.notices]:
         yield said(" ".join(remark.text() for remark in remarks))
@@ -27,7 +41,31 @@ def task(part: Result, *, lab: bool = False) -> Iterator[Block]:
         yield from together(_losses(part, rule))
         yield tables.loss_table(rule.loss)
     if lab:
-        yield from together(_asked(part))
+        asked, earlier = list(_asked(part)), takewhile(lambda other: other is not part, parts)
+        if alike := [other.title for other in earlier if list(_asked(other)) == asked]:
+            asked = [prose('The task is the same as for "{title}".', title=alike[-1])]
+        yield from together(asked)
+
+
+def drawn_samples(draws: Sequence[Draw]) -> Iterator[Block]:
+    """Where the rows that a study draws come from."""
+    if not draws:
+        return
+    yield prose(
+        "The samples of {exhibit} are drawn at random; the same seed gives the same samples again."
+    )
+    rows = [
+        [draw.file, draw.seed, label, count, draw.model or normal_text(draw.gaussians[label])]
+        for draw in draws
+        for label, count in draw.counts.items()
+    ]
+    header = [tr("File"), tr("Seed"), tr("Class"), tr("Rows"), tr("Drawn from")]
+    yield tables.cut(Table(tr("Samples drawn"), header, rows))
+
+
+def normal_text(density: Gaussian) -> str:
+    """Such as "N(0, 1)", with the mean and the covariance."""
+    return f"N({vector(density.mean.tolist())}, {vector(map(vector, density.cov.tolist()))})"
 
 
 def _model_name(part: Result) -> str:

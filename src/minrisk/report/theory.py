@@ -7,7 +7,7 @@ from minrisk.language import tr
 from minrisk.methods.gaussians import Lda
 from minrisk.methods.registry import METHODS
 from minrisk.report.blocks import Block, Formula, Heading, Items, prose, together
-from minrisk.study.run import Result
+from minrisk.study.run import Result, StudyResult
 
 
 def _outer(vector: str) -> str:
@@ -15,13 +15,14 @@ def _outer(vector: str) -> str:
     return rf"{{\left({vector}\right) \left({vector}\right)^{{T}}}}"
 
 
-def aims(parts: Sequence[Result]) -> Iterator[Block]:
+def aims(result: StudyResult) -> Iterator[Block]:
     """What the lab sets out to teach."""
+    parts = result.parts
     applies = {
         prose(
             "Compute posteriors from priors and class-conditional densities, and "
             "decide by minimum error."
-        ): True,
+        ): bool(parts),
         prose(
             "Decide by minimum risk under a loss table, and see how the losses move the boundary."
         ): any(part.minimum_risk for part in parts),
@@ -32,12 +33,15 @@ def aims(parts: Sequence[Result]) -> Iterator[Block]:
             "Estimate a classifier from labelled samples, and measure it on samples "
             "that it has not seen."
         ): any(part.rule.held_out for part in parts),
+        prose("Estimate the density of one class from its samples."): bool(result.estimates),
     }
     yield Items([aim for aim, wanted in applies.items() if wanted])
 
 
 def principles(parts: Sequence[Result]) -> Iterator[Block]:
     """The formulas behind the results."""
+    if not parts:
+        return
     yield Heading(tr("Minimum-error decisions"), 2)
     yield prose(
         r"With $c$ classes, priors $P(\omega_i)$ and class-conditional densities "
@@ -61,6 +65,7 @@ def principles(parts: Sequence[Result]) -> Iterator[Block]:
         yield from _fisher(two=any(fisher.w for fisher in fishers))
     if methods := {part.rule.held_out.method for part in parts if part.rule.held_out}:
         yield Heading(tr("Validation"), 2)
+        methods |= {"random splits" for part in parts if part.problem.splitting.test_share}
         ways = {
             "leave-one-out": prose(
                 "Leave-one-out classifies each sample with a model fitted on all the others."
@@ -68,6 +73,10 @@ def principles(parts: Sequence[Result]) -> Iterator[Block]:
             "k-fold": prose(
                 "In k-fold validation, each of $k$ groups of samples is classified by a model "
                 "fitted on the rest."
+            ),
+            "random splits": prose(
+                "A random split sets a share of each class aside for testing, and fits a model to "
+                "the rest."
             ),
             "later rows": prose(
                 "Samples in time order are classified by a model fitted on earlier ones alone."
@@ -150,6 +159,9 @@ def _densities(parts: Sequence[Result]) -> Iterator[Block]:
             "$v$, one of $S$, then with the smoothing $a$ (1 unless stated)"
         )
         yield Formula(r"P(v \mid \omega_i) = \frac{m + a}{n_i + S\,a}")
+    if any(each.added_count for part in parts for each in part.problem.learners[:1]):
+        yield prose("Estimated priors are smoothed by adding $b$ to the size of each class:")
+        yield Formula(r"P(\omega_i) = \frac{n_i + b}{n + c\,b}")
 
 
 def _stages(options: Sequence[Mapping[str, Any]]) -> Iterator[Block]:

@@ -77,8 +77,6 @@ def write_reports(
     paths: Sequence[Path],
     tables: Mapping[int, Path],
     locate: Callable[[str], Path] = Path,
-    *,
-    diagnosed: bool = False,
 ) -> Document:
     """Write the report to each path, and the decisions of the parts in `tables` beside it."""
     for path in paths:
@@ -89,7 +87,7 @@ def write_reports(
                 path=path,
             )
     names = {i: path.name for i, path in tables.items()}
-    document = compose(result, names, diagnosed=diagnosed)
+    document = compose(result, names)
     with ThreadPoolExecutor() as pool:  # Each format waits on a process of its own.
         contents = list(pool.map(_rendered, [document] * len(paths), paths))
     for path, content in zip(paths, contents, strict=True):

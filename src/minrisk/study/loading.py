@@ -2,10 +2,12 @@
 
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
-from typing import Any
+from dataclasses import fields, replace
+from pathlib import PurePath
+from typing import Any, cast
 
 import msgspec
 
@@ -14,28 +16,42 @@ from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import positive_index
 from minrisk.densities.gaussian import Gaussian
+from minrisk.evaluation.validation import Splitting
+from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
-from minrisk.inputs.values import number, whole
-from minrisk.io.study_file import FisherKeys, LossKeys, PartKeys, StudyKeys
+from minrisk.inputs.values import number, refuse_beside, whole
+from minrisk.io.model_file import load
+from minrisk.io.study_file import (
+    DrawKeys,
+    EstimateKeys,
+    FisherKeys,
+    GaussianKeys,
+    LossKeys,
+    PartKeys,
+    StudyKeys,
+)
 from minrisk.io.tables.datasets import read_training
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.queries import read_queries, read_test
 from minrisk.io.tables.reader import MemoryFile, TableSource
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.language import tr
-from minrisk.messages import InputError, Message, errors_at, one_of
+from minrisk.messages import InputError, Message, errors_at, one_of, setting
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
 from minrisk.methods.option_lists import each_setting
 from minrisk.methods.registry import DENSITIES, default_density, methods_named, options_of
 from minrisk.study.costs import Costs
+from minrisk.study.draws import Draw, drawn_rows, rounded
+from minrisk.study.estimates import DensitySummary, estimate
 from minrisk.study.limits import Limits
 from minrisk.study.problem import Origin, Problem, Study, TrainedLearner
 
 Locate = Callable[[str], TableSource]
 
-_DATA_KEYS = ("density", "options", "subsets", "fisher", "group", "time", "capacity")
+_SPLIT_KEYS = tuple(field.name for field in fields(Splitting))
+_DATA_KEYS = ("density", "options", "subsets", "fisher", "group", "time", "capacity", *_SPLIT_KEYS)
 _READER_KEYS = tuple(inspect.signature(selection_of).parameters)
 _MODEL_KEYS = ("rows", "test", "false_alarm_rate", "minimax", "explain")
 
@@ -52,15 +68,32 @@ def load_study(
 
     Where no density is named, the `textbook` one is used even if there are costs.
     """
-    parts = []
-    for ordinal, part in enumerate(each(keys.part), start=1):
-        place = Message("{source}, part {number}", source=source, number=ordinal)
-        with errors_at(place, _as_key) if source else nullcontext():
-            parts.append(_part(part, locate, ordinal, textbook))
-    if not parts:
+
+    def loaded(tables: Any, name: str, load: Callable[[Any, int], Any]) -> list[Any]:
+        found = []
+        for ordinal, table in enumerate(each(tables), start=1):
+            where = Message("{source}, {key} {number}", source=source, key=name, number=ordinal)
+            if name == "part":
+                where = Message("{source}, part {number}", source=source, number=ordinal)
+            with errors_at(where, _as_key) if source else nullcontext():
+                found.append(load(table, ordinal))
+        return found
+
+    draws = loaded(keys.draw, "draw", lambda table, _: _draw(table, locate))
+    drawn = {PurePath(draw.file): MemoryFile(draw.file, draw.content) for draw in draws}
+    if len(drawn) < len(draws):
+        raise InputError("{source} draws one file twice.", "Rename one `file`.", source=source)
+
+    def find(name: str) -> TableSource:
+        return drawn.get(PurePath(name)) or locate(name)
+
+    parts = loaded(keys.part, "part", lambda table, i: _part(table, find, i, textbook))
+    estimates = loaded(keys.estimate, "estimate", lambda table, _: _estimate(table, find))
+    if not (parts or estimates):
         raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
     cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
-    return Study(parts, keys.title, keys.kind, keys.language, cover, keys.code)
+    about = keys.title, keys.kind, keys.language, cover, keys.code, keys.diagnostics
+    return Study(parts, *about, estimates, draws)
 
 
 def named_files(keys: StudyKeys) -> list[str]:
@@ -71,6 +104,8 @@ def named_files(keys: StudyKeys) -> list[str]:
         for p in parts
         for v in (*each(p.data), *each(p.test), p.rows, *(x.file for x in each(p.loss)))
     ]
+    named += [v for table in each(keys.estimate) for v in each(table.data)]
+    named += [table.model for table in each(keys.draw)]
     return [value for value in named if isinstance(value, str) and not _is_pasted(value)]
 
 
@@ -148,11 +183,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         known = Likelihoods(keys.likelihoods, priors[0])
         part = Problem(title, known.model, rows=Encoded(known.values, known.model.schema))
     elif keys.gaussians is not None:
-        densities = {}
-        for label, parameters in keys.gaussians.items():
-            with errors_at(f"gaussians.{label}", _as_key):
-                densities[label] = Gaussian(**msgspec.structs.asdict(parameters))
-        part = Problem(title, BayesModel(densities, priors[0]))
+        part = Problem(title, BayesModel(_gaussians(keys.gaussians), priors[0]))
     else:
         part = _fitted(keys, title, locate, selection, priors[0], textbook)
     if keys.positive is not None:
@@ -183,6 +214,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         limits=_limits(keys, part) if keys.capacity else None,
         explain=keys.explain,
         working=keys.working,
+        splitting=Splitting(**{key: given[key] for key in _SPLIT_KEYS if key in given}),
         questions=keys.questions,
         origins={
             "data": _origin(keys.data, reader),
@@ -192,6 +224,38 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
     )
 
 
+def _gaussians(keys: Mapping[str, GaussianKeys]) -> dict[Label, Gaussian]:
+    densities = {}
+    for label, parameters in keys.items():
+        with errors_at(f"gaussians.{label}", _as_key):
+            densities[label] = Gaussian(**msgspec.structs.asdict(parameters))
+    return densities
+
+
+def _draw(keys: DrawKeys, locate: Locate) -> Draw:
+    if bool(keys.gaussians) == bool(keys.model):
+        raise InputError("Drawing rows needs one model.", "Give either `gaussians` or `model`.")
+    if not keys.file.lower().endswith(".csv"):
+        raise InputError("A study draws rows into a CSV file.", "End `file` with .csv.")
+    gaussians = _gaussians(keys.gaussians or {})
+    source = load(cast(PathLike, locate(keys.model))) if keys.model else gaussians
+    rows = rounded(drawn_rows(source, keys.count, keys.per_class, keys.priors, keys.seed))
+    labels = [*gaussians] * len(rows) if len(gaussians) == 1 else rows[:, -1].to_list()
+    counts, content = dict(sorted(Counter(labels).items())), rows.write_csv().encode()
+    return Draw(keys.file, len(rows), keys.seed, counts, keys.model, gaussians, content)
+
+
+def _estimate(keys: EstimateKeys, locate: Locate) -> DensitySummary:
+    given = msgspec.to_builtins(keys)
+    return estimate(_data(given.pop("data"), locate), **given)
+
+
+def _data(value: Any, locate: Locate) -> list[TableSource]:
+    if not value:
+        raise InputError("The key data is empty.", "Name a file, or paste rows.")
+    return _sources(value, "data", locate)
+
+
 def _limits(keys: PartKeys, part: Problem) -> Limits:
     others = each(keys.priors)[1:] or keys.minimax or keys.false_alarm_rate
     if len(part.losses) != 1 or others:
@@ -199,6 +263,7 @@ def _limits(keys: PartKeys, part: Problem) -> Limits:
             "`capacity` needs exactly one loss, and no other priors or rules to compare.",
             "Give a loss, and put each comparison in a part of its own.",
         )
+    refuse_beside(setting("capacity"), test_share=keys.test_share, repeats=keys.repeats)
     items = keys.volume if part.rows is None else len(part.rows)
     return Limits.of(keys.capacity, part.losses[0].actions, items)
 
@@ -219,9 +284,7 @@ def _fitted(
 ) -> Problem:
     for name in keys.options:
         one_of(name, options_of(DENSITIES), Message("A key of `options`"))
-    if not keys.data:
-        raise InputError("The key data is empty.", "Name a file, or paste rows.")
-    data = read_training(_sources(keys.data, "data", locate), selection)
+    data = read_training(_data(keys.data, locate), selection)
     sample = data.sample
     losses = [_loss(loss, sample.classes, keys, locate) for loss in each(keys.loss)]
     # The rules that need no priors are worked out from class densities, which a blend lacks.

@@ -6,6 +6,7 @@ from typing import Any
 
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
+from minrisk.evaluation.validation import Splitting
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.matrix import Encoded
 from minrisk.inputs.sample import Sample
@@ -14,6 +15,8 @@ from minrisk.language import Language
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import Fisher, FisherMethod
+from minrisk.study.draws import Draw
+from minrisk.study.estimates import DensitySummary
 from minrisk.study.limits import Limits
 
 
@@ -70,6 +73,7 @@ class Problem:
     explain: bool = False
     working: bool = False
     questions: Sequence[QuestionName] | None = None
+    splitting: Splitting = field(default_factory=Splitting)
     narrowed: bool = False
     notes: Sequence[Message] = ()
     origins: Mapping[str, Origin] = field(default_factory=dict)
@@ -83,6 +87,11 @@ class Problem:
     def only_fisher(self) -> bool:
         """Whether Fisher's rule is the model, and no class densities are asked for."""
         return bool(self.learners) and self.learners[0].method == self.fisher
+
+    @property
+    def model_names(self) -> list[str]:
+        """The methods that are fitted, with the main one first."""
+        return [each.method.name for each in self.learners] + ["fisher"] * bool(self.fisher)
 
     @property
     def has_likelihoods(self) -> bool:
@@ -109,7 +118,10 @@ class Problem:
 
 @dataclass(frozen=True)
 class Study:
-    """The problems of one report, which lists their program in the language `code`."""
+    """The problems of one report, which lists their program in the language `code`.
+
+    Beside them stand `estimates` of single densities, and the `draws` that either may read.
+    """
 
     parts: Sequence[Problem]
     title: str | None = None
@@ -117,3 +129,6 @@ class Study:
     language: Language | None = None
     cover: Mapping[str, str] = field(default_factory=dict)
     code: CodeLanguage = "python"
+    diagnostics: bool = False
+    estimates: Sequence[DensitySummary] = ()
+    draws: Sequence[Draw] = ()

@@ -15,12 +15,13 @@ from minrisk.decision.risk import risk_function
 from minrisk.decision.scores import Scores
 from minrisk.decision.tally import Tally
 from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, check_gaussian
+from minrisk.evaluation.cross_validation import CrossValidation
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes
 from minrisk.evaluation.file_errors import FileError, file_errors
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.leave_one_out import LeaveOneOut
 from minrisk.evaluation.sensitivity import PriorSensitivity, prior_sensitivity
-from minrisk.evaluation.validation import Candidate, candidate_names, hold_out
+from minrisk.evaluation.validation import Candidate, candidate_names, compare_learners
 from minrisk.inputs.labels import Label, Priors, label_text, texts
 from minrisk.inputs.sample import Sample
 from minrisk.language import tr
@@ -32,6 +33,8 @@ from minrisk.numerics import Array
 from minrisk.progress import tell, track
 from minrisk.results import hidden
 from minrisk.study.advice import Advice, Outcomes, advise
+from minrisk.study.draws import Draw
+from minrisk.study.estimates import DensitySummary
 from minrisk.study.limits import row_weights
 from minrisk.study.problem import Problem, Study
 from minrisk.study.rows import MOST_ROWS, DecidedRow, DecidedRows, counted
@@ -93,7 +96,7 @@ class Result:
     `choice` is the held-out record of picking the best of the `comparison`. `advice` rests on
     held-out rows or else on the densities, and `test_advice` on a test. `capacity` describes the
     `allocation` of the rows to decide, or else of the held-out ones. `drift` has the key "rows" or
-    "test" if columns have moved there.
+    "test" if columns have moved there. `splits` has each model's record over repeated splits.
     """
 
     title: str
@@ -116,6 +119,7 @@ class Result:
     capacity: list[CapacityUse] | None = None
     drift: dict[str, Drift] | None = None
     tests: list[FileError] | None = None
+    splits: dict[str, CrossValidation] | None = None
     allocation: Allocation | None = hidden()
     problem: Problem = hidden()
     held: HeldOut | None = hidden()
@@ -146,13 +150,16 @@ class StudyResult:
     kind: str
     cover: Mapping[str, str]
     parts: list[Result]
+    estimates: Sequence[DensitySummary] = ()
+    draws: Sequence[Draw] = ()
     study: Study = hidden()
 
 
 def run(study: Study) -> StudyResult:
     """Solve each part of `study`."""
     parts = [solve(part, study.kind == "decision") for part in track(study.parts, len(study.parts))]
-    return StudyResult(VERSION, study.title, study.kind, study.cover, parts, study)
+    about = study.title, study.kind, study.cover
+    return StudyResult(VERSION, *about, parts, study.estimates, study.draws, study)
 
 
 def solve(problem: Problem, advising: bool = False) -> Result:
@@ -162,9 +169,9 @@ def solve(problem: Problem, advising: bool = False) -> Result:
             "A lab report needs one fixed rule, and a column of costs or a `capacity` gives none.",
             "Ask for a decision report, with `kind=decision`.",
         )
-    selection, held, chosen = None, None, None
+    selection, held, chosen, splits = None, None, None, _splits(problem)
     if problem.sample and (len(problem.learners) > 1 or problem.subsets):
-        selection = Selection.of(problem.sample, problem.learners, problem.subsets, problem.limits)
+        selection = Selection.of(problem, problem.sample)
         chosen = selection.unflattered(problem.loss)
         if advising:
             problem = _with_best(problem, selection.candidates[selection.best])
@@ -193,6 +200,7 @@ def solve(problem: Problem, advising: bool = False) -> Result:
         ModelSummary.of(model),
         plain,
         drift=drift or None,
+        splits=splits,
         problem=problem,
         held=held,
     )
@@ -247,6 +255,14 @@ def _advice(result: Result, held: HeldOut | None) -> tuple[Advice | None, Advice
     return advice, tested
 
 
+def _splits(problem: Problem) -> dict[str, CrossValidation] | None:
+    if not (problem.sample and (how := problem.splitting).is_repeated):
+        return None
+    ranking = compare_learners(problem.sample, problem.learners, problem.subsets, **vars(how))
+    named = zip(candidate_names(ranking.candidates), ranking.candidates, strict=True)
+    return {name: candidate.splits for name, candidate in named if candidate.splits}
+
+
 def _file_errors(result: Result) -> list[FileError] | None:
     """Each model on each test file, where that says more than the rule's own test."""
     problem, found = result.problem, result.comparison or ()
@@ -286,7 +302,7 @@ def _drift_notes(found: Mapping[str, Drift]) -> Iterator[Message]:
 
 def held_out_rows(problem: Problem) -> HeldOut | None:
     """The problem's labelled rows, each scored without itself by the main learner."""
-    held = problem.sample and hold_out(problem.sample, problem.learners[0])
+    held = problem.sample and problem.splitting.hold_out(problem.sample, problem.learners[0])
     return replace(held, model=problem.model) if held else None
 
 
@@ -387,7 +403,9 @@ def _fisher(problem: Problem, held: HeldOut | None) -> FisherSummary | None:
     if not (problem.fisher and problem.sample and held and (fisher := problem.discriminant())):
         return None
     if not problem.only_fisher:
-        held = hold_out(problem.sample, Learner(problem.fisher, problem.priors[0]))
+        held = problem.splitting.hold_out(
+            problem.sample, Learner(problem.fisher, problem.priors[0])
+        )
     summary = FisherSummary.of(fisher, None if problem.rows is None else problem.rows[:MOST_ROWS])
     return replace(summary, held_out=held.findings().evaluation())
 

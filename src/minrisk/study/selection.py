@@ -10,7 +10,7 @@ import numpy as np
 from minrisk.decision.loss import Loss
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.held_out import HeldOut
-from minrisk.evaluation.validation import Candidate, hold_out
+from minrisk.evaluation.validation import Candidate
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
@@ -19,6 +19,7 @@ from minrisk.methods.folds import splits
 from minrisk.numerics import Array
 from minrisk.progress import track
 from minrisk.study.limits import Limits, row_weights
+from minrisk.study.problem import Problem
 
 _FOLDS = 10
 
@@ -33,17 +34,11 @@ class Selection:
     limits: Limits | None
 
     @classmethod
-    def of(
-        cls,
-        sample: Sample,
-        learners: Sequence[Learner],
-        subsets: Sequence[Sequence[int]],
-        limits: Limits | None = None,
-    ) -> Self:
+    def of(cls, problem: Problem, sample: Sample) -> Self:
         """Validate every learner on every subset of the features."""
-        samples = list(map(sample.select, subsets)) or [sample]
-        trials = [(rows, learner) for rows in samples for learner in learners]
-        held = [hold_out(*trial) for trial in track(trials, len(trials))]
+        samples, limits = list(map(sample.select, problem.subsets)) or [sample], problem.limits
+        trials = [(rows, learner) for rows in samples for learner in problem.learners]
+        held = [problem.splitting.hold_out(*trial) for trial in track(trials, len(trials))]
         found = [
             _candidate(each, trial[1], limits) for each, trial in zip(held, trials, strict=True)
         ]

@@ -14,7 +14,6 @@ from minrisk.densities.categorical import Categorical
 from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.labels import label_text, texts
 from minrisk.inputs.matrix import Encoded
-from minrisk.messages import Message
 from minrisk.methods.fisher import FisherMethod
 from minrisk.numerics import Array
 
@@ -49,16 +48,18 @@ class PairBounds:
 class WorkedRow:
     """One row under each class. `joint` is the likelihood times the prior.
 
-    Where columns are categories, the likelihood is the product of the `factors`.
+    Where columns are categories, the likelihood is the product of the `factors`. A model without
+    densities has only `ratios` in its place: the likelihoods over the largest of them.
     """
 
     values: list[float | str]
-    likelihoods: Array
-    joint: Array
+    likelihoods: Array | None
+    joint: Array | None
     posterior: Array
     mahalanobis: Array | None = None
     discriminants: Array | None = None
     factors: dict[str, list[float]] | None = None
+    ratios: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -80,8 +81,6 @@ class Working:
     @classmethod
     def of(cls, model: BayesModel, X: Encoded | None = None) -> Self:
         source, schema = model.source, model.schema
-        if source.measured:
-            source.densities_for(Message("a worked solution"))
         # Fisher's densities lie along its direction, and its own summary has their working.
         projected = model.training is not None and model.training.density == FisherMethod.name
         normal = bool(source.gaussians) and not projected
@@ -137,6 +136,13 @@ def _table(model: BayesModel, column: int) -> dict[str, list[float]]:
 
 def _rows(model: BayesModel, X: Encoded, normal: bool) -> list[WorkedRow]:
     block, posterior = X.array().astype(np.float64), model.posterior(X)
+    if model.source.measured and not model.source.densities:
+        logs = model.scores(X).logs.T
+        ratios = np.exp(logs - logs.max(axis=1, keepdims=True))
+        return [
+            WorkedRow(_values(model, row), None, None, posterior[i], ratios=ratios[i])
+            for i, row in enumerate(block)
+        ]
     likelihoods, distances, discriminants = np.exp(model.log_likelihood(X)), None, None
     if normal:
         measured = [g.measure(block) for g in model.source.gaussians]

@@ -4,6 +4,7 @@ import re
 import textwrap
 from importlib.resources import files
 
+from minrisk.export.lab.estimates import write_estimates
 from minrisk.export.lab.fisher import write_fisher
 from minrisk.export.lab.givens import write_data, write_model
 from minrisk.export.lab.purposes import PURPOSES
@@ -13,6 +14,7 @@ from minrisk.export.lab.script import INDENT, Matlab, Python, Script
 from minrisk.export.lab.validation import write_validation
 from minrisk.language import tr
 from minrisk.messages import InputError, Message, errors_at, one_of
+from minrisk.study.estimates import DensitySummary
 from minrisk.study.problem import Problem
 from minrisk.study.run import Result, StudyResult
 
@@ -44,12 +46,19 @@ def lab_program(
         If a model is not one that such a program covers.
     """
     one_of(language, LANGUAGES, "code")
-    parts, functions = result.parts if isinstance(result, StudyResult) else [result], []
-    names = [f"part_{i + 1}" for i in range(len(parts))]
+    parts: list[Result | DensitySummary]
+    parts = [*result.parts, *result.estimates] if isinstance(result, StudyResult) else [result]
+    names, functions = [f"part_{i + 1}" for i in range(len(parts))], []
     for function, part in zip(names, parts, strict=True):
+        code = LANGUAGES[language]()
+        code.call(code.say, code.text(f"== {part.title} =="))
         with errors_at(part.title):
-            _check(part.problem, most_values)
-            _write_part(code := LANGUAGES[language](), part)
+            if isinstance(part, Result):
+                _check(part.problem, most_values)
+                _write_part(code, part)
+            else:
+                _check_size(part.X.size, most_values)
+                write_estimates(code, part)
         purpose = tr("Solve one problem, print its results and draw its figures.")
         functions.append(code.function(function, purpose, code.lines))
     about = tr(
@@ -57,18 +66,23 @@ def lab_program(
         "In formulas, ωi is class i and αi is action i."
     )
     functions += _subroutines(code, "\n".join(functions))
-    return code.program(name, about, [f"{function}()" for function in names], functions)
+    calls = [f"{function}()" for function in names]
+    return code.program(name, about, calls, list(map(code.fitted, functions)))
 
 
-def _check(problem: Problem, most_values: int) -> None:
-    size, tables = problem.model.schema.size, (problem.sample, problem.test, problem.rows)
-    if (values := size * sum(len(table) for table in tables if table)) > most_values:
+def _check_size(values: int, most_values: int) -> None:
+    if values > most_values:
         raise InputError(
             "The program would hold {count:,} values of data, and the limit here is {limit:,}.",
             "Use fewer rows. 'minrisk export' allows more than a report does.",
             count=values,
             limit=most_values,
         )
+
+
+def _check(problem: Problem, most_values: int) -> None:
+    size, tables = problem.model.schema.size, (problem.sample, problem.test, problem.rows)
+    _check_size(values := size * sum(len(table) for table in tables if table), most_values)
     if not values and size > 2:
         raise InputError(
             "There is nothing for a program to decide or draw.", "Give some `rows` to decide."
@@ -79,7 +93,6 @@ def _check(problem: Problem, most_values: int) -> None:
 
 def _write_part(code: Script, part: Result) -> None:
     problem = part.problem
-    code.call(code.say, code.text(f"== {part.title} =="))
     write_data(code, problem)
     write_priors(code, problem)
     fisher = problem.discriminant()

@@ -32,6 +32,13 @@ PURPOSES = {
         "The volume V is the same for every class, and cancels in Bayes' rule."
     ),
     "class_shares": Message("Estimate the priors by each class's share of the samples."),
+    "smoothed_shares": Message("Estimate the priors after adding b to the size of each class."),
+    "estimate_mean": Message(
+        "The density of a new sample, if Sigma is known and the mean has a normal prior."
+    ),
+    "log_share_per_volume": Message(
+        "The share of the samples in the ball that reaches the k-th nearest, over its volume V."
+    ),
     "bayes_posterior": Message(
         "Bayes' rule. Taking out the largest g first keeps exp from giving 0 / 0. Where every "
         "density is 0, the priors remain."
@@ -72,8 +79,8 @@ PURPOSES = {
     "estimate_projected": Message("Estimate normal densities for the projected samples."),
     "log_projected": Message("The log density of each row's projection in each class."),
     "leave_one_out": Message(
-        "The posteriors of each sample under the model trained on all the others. With no priors "
-        "given, they too are estimated without it."
+        "The posteriors of each sample under the model trained on all the others. Priors that "
+        "are estimated are estimated without it too."
     ),
     "confusion_matrix": Message("Count the samples by true class (rows) and decision (columns)."),
     "mean_loss": Message(
@@ -92,6 +99,7 @@ PURPOSES = {
     "plot_curves": Message("Draw one curve for each class or action."),
     "mark_decisions": Message("Mark each sample on the curve of its decision."),
     "plot_regions": Message("Colour the plane by decision, and draw the samples on it."),
+    "plot_density": Message("Draw a density as a curve or as contours, with the samples."),
     "plot_bars": Message("Draw a group of bars for each sample."),
     "plot_direction": Message("Draw the samples, with Fisher's direction through their centre."),
     "plot_projections": Message("Draw the projections of each class, and the threshold."),

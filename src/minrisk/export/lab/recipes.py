@@ -16,7 +16,17 @@ from minrisk.methods.fisher import FisherMethod
 
 _GAUSSIANS = ("qda", "lda", "naive", "nearest-mean")
 _COVERED = (*_GAUSSIANS, "parzen", "knn", "fisher")
-_OPTIONS = ("ddof", "smoothing", "bandwidth", "window", "neighbours", "scale", "threshold", "pca")
+_OPTIONS = (
+    "ddof",
+    "smoothing",
+    "prior_smoothing",
+    "bandwidth",
+    "window",
+    "neighbours",
+    "scale",
+    "threshold",
+    "pca",
+)
 _NO_REPAIR = ("keeps-rows", "neighbours")
 _ALONG_THE_LINE = {"gaussian": "estimate_qda", "weighted": "estimate_weighted"}
 
@@ -57,6 +67,12 @@ def refuse_repairs(notices: Sequence[Notice]) -> None:
 def ddof_setting(ddof: int) -> dict[str, tuple[str, str]]:
     """The divisor of every variance."""
     return {"ddof": (str(ddof), tr("variances divide by n - ddof"))}
+
+
+def estimated_priors(learner: Learner) -> str:
+    """The expression in y that estimates the priors."""
+    added = learner.added_count
+    return f"smoothed_shares(y, {number(added)})" if added else "class_shares(y)"
 
 
 def discriminant(code: Script, method: FisherMethod, classes: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.export.lab.figures import draw_rules, round_limits
+from minrisk.export.lab.recipes import estimated_priors
 from minrisk.export.lab.script import Script, number
 from minrisk.inputs.labels import texts
 from minrisk.language import tr
@@ -17,7 +18,7 @@ def write_priors(code: Script, problem: Problem) -> None:
     """Define the main `priors`."""
     code.step(tr("The priors P(ωi)."))
     if problem.sample and problem.learners[0].estimates_priors:
-        code.let("priors", "class_shares(y)")
+        code.let("priors", estimated_priors(problem.learners[0]))
         code.show(tr("Priors"), "priors")
     else:
         code.let("priors", code.vector(problem.model.priors))

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
@@ -11,9 +12,10 @@ import numpy as np
 from minrisk.export.matlab import matlab_string, unclashed
 
 INDENT = "    "
-WIDTH = 88
+# A page of Word or PDF holds about 94 columns of the listing.
+WIDTH = 92
 _CHINESE = re.compile("[\u4e00-\u9fff]")
-_ROOM = WIDTH - 2 * len(INDENT)
+_ROOM = 80
 # Naming a font that is absent would print a warning for every label.
 _CHINESE_FONTS = """\
 chinese = {'Microsoft YaHei', 'SimHei', 'PingFang SC', 'Hiragino Sans GB',
@@ -27,11 +29,16 @@ def number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def text_width(text: str) -> int:
+    """The room that text takes. A Chinese character takes that of two letters."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
 def _packed(items: Iterable[str]) -> list[str]:
     """As many items on each line as there is room for."""
     lines: list[str] = []
     for item in items:
-        if lines and len(lines[-1]) + len(item) < _ROOM:
+        if lines and text_width(lines[-1] + item) < _ROOM:
             lines[-1] += f" {item}"
         else:
             lines.append(item)
@@ -50,6 +57,8 @@ class Script(ABC):
     braces: ClassVar[str]
     exp: ClassVar[str]
     say: ClassVar[str]
+    literal: ClassVar[str]
+    """The pattern of a string literal."""
 
     def __init__(self) -> None:
         self.lines: list[str] = []
@@ -83,8 +92,8 @@ class Script(ABC):
         """A subroutine, as an argument."""
 
     @abstractmethod
-    def trainer(self, expression: str) -> str:
-        """An expression in X and y, as a function."""
+    def unnamed(self, arguments: str, expression: str) -> str:
+        """An expression, as a function of `arguments`."""
 
     @abstractmethod
     def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
@@ -111,11 +120,39 @@ class Script(ABC):
         return joint.join([opening, *(textwrap.indent(line, INDENT) for line in lines), closing])
 
     def comment(self, text: str) -> list[str]:
-        """The lines of a comment. A Chinese character takes the room of two letters."""
-        width = _ROOM * 5 // 8 if _CHINESE.search(text) else _ROOM
-        marked = text.replace("。", "。\0 ").replace("，", "，\0 ").replace("；", "；\0 ")
-        lines = textwrap.wrap(marked, width, break_long_words=False, break_on_hyphens=False)
-        return [f"{self.remark} {line}".replace("\0 ", "").replace("\0", "") for line in lines]
+        """The lines of a comment."""
+        lines = [""]
+        for word in re.findall(r"[!-~]+\W?|\S[，。；：、）]?| ", text):
+            if text_width(lines[-1] + word.rstrip()) > _ROOM:
+                lines.append("")
+            lines[-1] += word
+        return [f"{self.remark} {line.strip()}" for line in lines]
+
+    def fitted(self, code: str) -> str:
+        """The code with no line wider than a page, unless one string literal is."""
+        return "\n".join(piece for line in code.split("\n") for piece in self._folded(line))
+
+    def _folded(self, line: str, *, continuing: bool = False) -> list[str]:
+        """Move a comment above its statement, or else break after a comma or a bracket."""
+        if text_width(line) <= WIDTH:
+            return [line]
+        margin = line[: len(line) - len(line.lstrip())]
+        bare = re.sub(self.literal, lambda match: "_" * len(match[0]), line)
+        if (at := bare.find(self.remark)) >= 0:
+            comment = [margin + text for text in self.comment(line[at + 1 :].strip())]
+            return comment + (self._folded(line[:at].rstrip()) if line[:at].strip() else [])
+        # Python allows no break among a lambda's arguments.
+        bare = re.sub(r"lambda [^:]*|@\([^)]*", lambda match: "_" * len(match[0]), bare)
+        breaks = [match.end() for match in re.finditer(r"[,;](?= )|\((?!\))", bare)]
+        fitting = [at for at in breaks if text_width(line[:at] + self.continued) <= WIDTH]
+        if not fitting:
+            return [line]
+        # The outermost break reads best, if the rest then fits.
+        rests = {at: f"{margin}{INDENT * (not continuing)}{line[at:].lstrip()}" for at in fitting}
+        last = [at for at in fitting if text_width(rests[at]) <= WIDTH] or fitting[-1:]
+        at = min(reversed(last), key=lambda at: bare[:at].count("(") - bare[:at].count(")"))
+        rest = self._folded(rests[at], continuing=True)
+        return [line[:at] + self.continued, *rest]
 
     def step(self, comment: str) -> None:
         """Start a paragraph of statements."""
@@ -128,9 +165,7 @@ class Script(ABC):
 
     def call(self, function: str, *arguments: str) -> None:
         """Call a subroutine for its effect."""
-        items = [*(f"{each}," for each in arguments[:-1]), f"{arguments[-1]}){self.end}"]
-        lines = _packed([f"{function}({items[0]}", *items[1:]])
-        self.lines.append(f"{self.continued}\n{INDENT}".join(lines))
+        self.lines.append(f"{function}({', '.join(arguments)}){self.end}")
 
     def show(self, heading: str, expression: str) -> None:
         """Print numbers."""
@@ -140,6 +175,7 @@ class Script(ABC):
 class Python(Script):
     suffix, first, remark, end, continued, braces = "py", 0, "#", "", "", "[]"
     exp, say = "np.exp", "print"
+    literal = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 
     def text(self, value: str) -> str:
         return repr(value)
@@ -165,8 +201,8 @@ class Python(Script):
     def handle(self, function: str) -> str:
         return function
 
-    def trainer(self, expression: str) -> str:
-        return f"lambda X, y: {expression}"
+    def unnamed(self, arguments: str, expression: str) -> str:
+        return f"lambda {arguments}: {expression}"
 
     def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
         inside = "\n".join([*self.comment(purpose), *body])
@@ -190,6 +226,7 @@ class Python(Script):
 class Matlab(Script):
     suffix, first, remark, end, continued, braces = "m", 1, "%", ";", " ...", "{}"
     exp, say = "exp", "disp"
+    literal = r"(?<![\w)\]}.'])'(?:''|[^'])*'"  # After a value, the mark transposes.
 
     def text(self, value: str) -> str:
         return matlab_string(value)
@@ -216,8 +253,8 @@ class Matlab(Script):
     def handle(self, function: str) -> str:
         return f"@{function}"
 
-    def trainer(self, expression: str) -> str:
-        return f"@(X, y) {expression}"
+    def unnamed(self, arguments: str, expression: str) -> str:
+        return f"@({arguments}) {expression}"
 
     def function(self, name: str, purpose: str, body: Sequence[str]) -> str:
         inside = "\n".join([*self.comment(purpose), *body])

@@ -4,7 +4,7 @@ import numpy as np
 
 from minrisk.decision.model import BayesModel
 from minrisk.export.lab.givens import write_settings
-from minrisk.export.lab.recipes import Recipe, recipe, refuse_repairs
+from minrisk.export.lab.recipes import Recipe, estimated_priors, recipe, refuse_repairs
 from minrisk.export.lab.script import Script
 from minrisk.inputs.labels import prior_array
 from minrisk.inputs.sample import Sample
@@ -35,11 +35,24 @@ def write_validation(code: Script, part: Result, log_density: str) -> None:
         if set(each.features) <= set(sample.schema.features)
         and (each.learner.method, each.features) != (main.method, sample.schema.features)
     ]
+    if validates_otherwise(part):
+        code.step(
+            tr(
+                "The report holds out several samples at a time, so its error rates can differ "
+                "from those of leave-one-out."
+            )
+        )
     for learner, model in trials:
         if how := _refittable(code, sample, learner, model):
             _leave_one_out(code, problem, learner, model, how)
         else:
             code.step(tr("Leave-one-out is not run here for {name}.", name=learner.method.name))
+
+
+def validates_otherwise(part: Result) -> bool:
+    """Whether the report has held-out rates that are not those of leave-one-out."""
+    found = [part.rule.held_out, *(part.comparison or ())]
+    return bool(part.splits) or any(each and each.method != "leave-one-out" for each in found)
 
 
 def _refittable(code: Script, sample: Sample, learner: Learner, model: BayesModel) -> Recipe | None:
@@ -71,9 +84,10 @@ def _leave_one_out(
     def written(priors: Array) -> str:
         return "priors" if np.array_equal(priors, problem.model.priors) else code.vector(priors)
 
-    priors = "[]" if learner.estimates_priors else written(model.priors)
-    code.let("train", code.trainer(how.train))
-    code.let("held", f"leave_one_out(train, {code.handle(how.log_density)}, {X}, y, {priors})")
+    priors = estimated_priors(learner) if learner.estimates_priors else written(model.priors)
+    code.let("train", code.unnamed("X, y", how.train))
+    code.let("priors_of", code.unnamed("y", priors))
+    code.let("held", f"leave_one_out(train, {code.handle(how.log_density)}, {X}, y, priors_of)")
     stated = "[]" if learner.priors is None else written(prior_array(learner.priors, model.classes))
     _count(code, problem, heading, "held", "y", stated)
 
