@@ -169,12 +169,14 @@ def _plane(frame: Frame, plane: Plane) -> ChartSpec:
         series.append(_dots(name, plane.points[plane.truth == k], _colour(k, K), k, 8))
     series.append(_dots(None, plane.points[plane.truth < 0], INK, 0, 8))
     series.append(_rings(plane.points[plane.scores.flips(policy).rows]))
-    for name, scores, dash in (tr("Bayes"), plane.bayes, "solid"), ("Fisher", plane.fisher, [8, 4]):
+    # A border is drawn from both sides, which can fill the dashes, so the inks differ too.
+    borders = (tr("Bayes"), plane.bayes, INK, "solid"), ("Fisher", plane.fisher, "#8c8c8c", [8, 4])
+    for name, scores, ink, dash in borders:
         if scores is None:
             continue
         around = plane.outlines(scores, policy, filled=False)[:-1]
         joined = [point for lines in around for line in lines for point in (*line, [None, None])]
-        series.append(_line(f"{name} ", joined, INK, dash, 2))
+        series.append(_line(f"{name} ", joined, ink, dash, 2))
     return _chart(plane.names, plane.limits, series)
 
 

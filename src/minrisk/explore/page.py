@@ -59,7 +59,7 @@ class Page:
     """One visit, in one language. `address` gives that of the same visit in a language."""
 
     def __init__(self, visit: Visit, lang: Language, address: Callable[[Language], str]) -> None:
-        self.visit, self.lang = visit, lang
+        self.visit, self.lang, self.jobs = visit, lang, 0
         self.drawn: State | None = None
         ui.add_css(_CSS)
         ui.colors(primary="#005a8e")
@@ -99,9 +99,8 @@ class Page:
 
     async def _work(self, job: Callable[[], Any], alert: Alert) -> Any:
         """What a job gives, or None if it fails. The server goes on answering meanwhile."""
-        late = asyncio.get_running_loop().call_later(
-            _QUICK_SECONDS, self.working.set_visibility, True
-        )
+        loop, self.jobs = asyncio.get_running_loop(), self.jobs + 1
+        late = loop.call_later(_QUICK_SECONDS, self.working.set_visibility, True)
         with language.using(self.lang):
             try:
                 alert.show(None)
@@ -114,12 +113,14 @@ class Page:
                 raise
             finally:
                 late.cancel()
-                self.working.visible = False
+                self.jobs -= 1
+                self.working.visible &= self.jobs > 0
 
     async def _download(self, name: str, make: Maker) -> None:
-        async with self.visit.busy:
-            if content := await self._work(partial(make, self.state), self.alert):
-                ui.download.content(content, name)
+        async with self.visit.busy:  # Earlier edits count, and later ones need not wait.
+            state = self.state
+        if content := await self._work(partial(make, state), self.alert):
+            ui.download.content(content, name)
 
     def _header(self, address: Callable[[Language], str]) -> None:
         with ui.row(wrap=False).classes("w-full items-center gap-3"):

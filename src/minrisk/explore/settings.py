@@ -89,7 +89,7 @@ class Settings:
             await page.change(lambda state: state.with_stakes(rejecting=event.args), alert)
 
         with card(tr("Loss table"), "loss"):
-            grid = ui.grid(columns=f"6rem repeat({len(names)}, minmax(5rem, 1fr))")
+            grid = ui.grid(columns=f"6rem repeat({len(names)}, minmax(3rem, 1fr))")
             with grid.classes("w-full gap-2 items-center overflow-x-auto"):
                 ui.label(tr("Decision \\ truth")).classes("leading-tight")
                 for name in names:
