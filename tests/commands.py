@@ -39,4 +39,5 @@ def run(*args, locale="en_US.UTF-8"):
             main([str(arg) for arg in args])
         except SystemExit as stop:
             status = stop.code or 0
-    return Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())
+    texts = (stream.buffer.getvalue().decode().replace(os.linesep, "\n") for stream in (out, err))
+    return Result(status, *texts)
