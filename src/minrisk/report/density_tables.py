@@ -30,8 +30,8 @@ def density_tables(summary: DensitySummary) -> Iterator[Table]:
             if matrix is not None:
                 yield labelled_matrix(caption, "", names, names, matrix.tolist())
     if summary.values is not None:
-        columns = [each.densities.tolist() for each in found if each.densities is not None]
-        rows = list(zip(map(vector, summary.values.tolist()), *columns, strict=True))
+        heights = [each.densities.tolist() for each in found if each.densities is not None]
+        rows = list(zip(map(vector, summary.values.tolist()), *heights, strict=True))
         yield cut(Table(tr("Estimates of p(x)"), ["x", *(each.name for each in found)], rows))
 
 
