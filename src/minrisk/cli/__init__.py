@@ -1,6 +1,8 @@
 """The command line. Each command parses, calls its function in `minrisk.commands`, and prints."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import re
@@ -142,6 +144,8 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with a message and exit status 2."""
+    # Collecting every module's objects as Python exits would take a tenth of a second.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console's code page may lack a symbol; that is no reason to stop.

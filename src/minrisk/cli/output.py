@@ -93,7 +93,8 @@ def show_result(result: object, json: bool) -> None:
     else:
         from minrisk.report.terminal import blocks_of
 
-        show(*blocks_of(result))
+        if blocks := list(blocks_of(result)):
+            show(*blocks)
 
 
 def show_frames(frames: Iterable["pl.DataFrame"]) -> None:
