@@ -11,7 +11,7 @@ from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.language import tr
-from minrisk.messages import Message, listed, warn
+from minrisk.messages import Message, listed
 from minrisk.monitoring.moves import moved_columns, plausible, with_ties
 from minrisk.monitoring.reasons import cell_text
 from minrisk.numerics import Array
@@ -130,9 +130,8 @@ class DriftCheck:
 
 def drift(model: BayesModel, X: Any) -> Drift:
     """Compare rows in memory with the model's training rows."""
-    unseen: list[Message] = []
-    rows, policy = Encoded(model.schema.rows(X, unseen), model.schema), model.policy()
-    warn(unseen, depth=1)
+    policy = model.policy()
+    rows = model.encoded(X, policy.plain)
     model.schema.refuse_infinity(rows.rows)
     # Only a record needs the decisions, and rows that are far enough out have none.
     scored = model.training and model.training.record and not policy.by_row

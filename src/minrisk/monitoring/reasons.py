@@ -10,7 +10,6 @@ from minrisk.decision.model import BayesModel
 from minrisk.inputs.labels import Label, position
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.language import tr
-from minrisk.messages import Message, warn
 from minrisk.monitoring.shapley import Paths
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, each_block
@@ -80,9 +79,7 @@ def cell_text(schema: Schema, column: int, value: float, digits: int) -> str:
 
 def _checked(model: BayesModel, X: Any) -> Encoded:
     """The rows, if the model can score them all."""
-    unseen: list[Message] = []
-    rows = Encoded(model.schema.rows(X, unseen), model.schema)
-    warn(unseen, depth=2)
+    rows = model.encoded(X, model.policy().plain)
     model.log_posterior(rows)
     return rows
 

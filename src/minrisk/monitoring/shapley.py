@@ -9,6 +9,7 @@ from random import Random
 import numpy as np
 
 from minrisk.numerics import Array
+from minrisk.progress import track
 
 _EXACT_COLUMNS = 6
 _EVALUATIONS = 2**_EXACT_COLUMNS
@@ -51,6 +52,6 @@ class Paths:
             return value(np.where(mask, block, self.reference))
 
         parts = np.zeros((d, len(block)))
-        for (changed, j), count in self.steps.items():
+        for (changed, j), count in track(self.steps.items(), len(self.steps)):
             parts[j] += count * (after(changed | 1 << j) - after(changed))
         return np.vstack([after(0), parts / (self.steps.total() // d)])
