@@ -105,7 +105,7 @@ def _cheapest(risks: Array, limits: Mapping[int, int]) -> Array:
         fallback = risks.max(axis=1) + A * np.ptp(risks, axis=1).max() + 1
     gain = fallback[:, None] - risks[:, limited]
     # An action never needs a row outside its best, as many as there are places in all.
-    best = np.argsort(-gain, axis=0, kind="stable")[: sizes.sum()]
+    best = np.column_stack([_greatest(column, sizes.sum()) for column in gain.T])
     rank, places = np.nonzero(np.take_along_axis(gain, best, axis=0) > 0)
     rows = best[rank, places]
     won = (
@@ -115,6 +115,13 @@ def _cheapest(risks: Array, limits: Mapping[int, int]) -> Array:
     )
     chosen[rows[won]] = limited[places[won]]
     return chosen
+
+
+def _greatest(values: Array, count: int) -> Array:
+    """The places of the `count` greatest values, in order. Earlier rows win ties."""
+    cut = np.clip(len(values) - count, 0, len(values) - 1)
+    near = np.flatnonzero(values >= np.partition(values, cut)[cut])
+    return near[np.argsort(-values[near], kind="stable")[:count]]
 
 
 def _solved(rows: Array, places: Array, gain: Array, sizes: Array) -> Array:
