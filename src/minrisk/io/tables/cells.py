@@ -96,12 +96,11 @@ def numbers(
         values, odd, bad = _parsed(column.cast(pl.String), decimal_comma, missing)
     if codes := [float(plain_text(m)) for m in missing if is_number(m, False) and "%" not in m]:
         values = values.replace(codes, None)
-    return Numbers(values.alias(name), odd, bad)
+    return Numbers(values.alias(name).rechunk(), odd, bad)
 
 
 def _parsed(column: pl.Series, decimal_comma: bool | None, missing: Sequence[str]) -> Numbers:
-    pointed = column.str.replace_many([",", "."], [".", "!"]) if decimal_comma else column
-    values = pointed.cast(pl.Float64, strict=False)
+    values = (_pointed(column) if decimal_comma else column).cast(pl.Float64, strict=False)
     if values.null_count() == column.null_count():
         return Numbers(values, none := pl.Series(dtype=pl.UInt32), none)
     odd = (values.is_null() & column.is_not_null()).arg_true()
@@ -125,8 +124,12 @@ def _with_points(text: pl.Series, decimal_comma: bool | None) -> pl.Series:
     if decimal_comma is None:
         grouped &= ~text.str.contains(_EITHER)
     text = text.str.replace_all(mark, "", literal=True).zip_with(grouped.fill_null(False), text)
-    # Beside decimal commas, any point that is left spoils the number.
-    return text.str.replace_many([",", "."], [".", "!"]) if decimal_comma else text
+    return _pointed(text) if decimal_comma else text
+
+
+def _pointed(text: pl.Series) -> pl.Series:
+    """A decimal comma as a point. Any point that was there already spoils the number."""
+    return text.str.replace(".", "!", literal=True).str.replace(",", ".", literal=True)
 
 
 def _bare(column: pl.Series, missing: Sequence[str] = ()) -> pl.Series:

@@ -50,11 +50,13 @@ class Dialect:
             cell = pl.element().str.head(-1).str.strip_chars()
         elif self.marks:
             cell = cell.str.strip_chars_end(self.marks).str.strip_chars_end()
-        if records.str.contains('"', literal=True).any():
-            inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
-            cell = pl.when(cell.str.contains(f"^{_QUOTED}$")).then(inner).otherwise(cell)
-        ended = records + (self.marks[:1] or " ")
-        return ended.str.extract_all(self._cell()).list.eval(cell)
+        cells = (records + (self.marks[:1] or " ")).str.extract_all(self._cell()).list.eval(cell)
+        if not records.str.contains('"', literal=True).any():
+            return cells
+        cell = pl.element()
+        inner = cell.str.slice(1).str.head(-1).str.replace_all('""', '"', literal=True)
+        quoted = cell.str.contains(f"^{_QUOTED}$")
+        return cells.list.eval(pl.when(quoted).then(inner).otherwise(cell))
 
 
 # In order of preference: a later one must fit strictly more lines.

@@ -41,7 +41,7 @@ class Notation:
         self.decimal, self.missing, self.trained = decimal, missing, trained
         self.marks: dict[str, str] = {}
         self.with_commas: dict[str, str] = {}
-        # Whether the batch last read had nothing but bare numbers in a column.
+        # Whether a column of the batch last read was text with nothing but bare numbers.
         self.plain: dict[str, bool] = {}
 
     def numbers(self, table: Cells, name: str, infinite: bool = False) -> pl.Series:
@@ -51,7 +51,7 @@ class Notation:
             self.marks[name] = mark
         mark = self.marks.get(name)
         values, odd, bad = cells.numbers(column, mark == "," if mark else None, self.missing)
-        self.plain[name] = odd.is_empty()
+        self.plain[name] = column.dtype == pl.String and odd.is_empty()
         if mark and (mark == "," or (len(odd) and cells.has_commas(column.gather(odd)))):
             self.with_commas[name] = mark
         if (all_read := bad.is_empty()) and not infinite:

@@ -4,9 +4,10 @@ Each keeps one batch in hand, so memory stays flat, and errors come in the order
 """
 
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
+from functools import partial
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ def ahead(batches: Generator[T, None, None]) -> Generator[T, None, None]:
     with closing(batches), ThreadPoolExecutor(1) as thread:
         batch = next(batches, None)
         while batch is not None:
-            coming = thread.submit(context.run, next, batches, None)
+            coming = thread.submit(partial(context.run, lambda: next(batches, None)))
             yield batch
             batch = coming.result()
 
@@ -27,10 +28,10 @@ def behind(work: Callable[[T], object], batches: Iterable[T]) -> None:
     """Call `work` on each batch in turn, on another thread."""
     context = copy_context()
     with ThreadPoolExecutor(1) as thread:
-        last = thread.submit(lambda: None)
+        last: Future[object] = thread.submit(lambda: None)
         try:
             for batch in batches:
                 last.result()
-                last = thread.submit(context.run, work, batch)
+                last = thread.submit(partial(context.run, work, batch))
         finally:
             last.result()

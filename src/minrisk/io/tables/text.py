@@ -150,11 +150,12 @@ class _Form:
             return None
         typed = self.typed
         schema = {str(j): pl.Float64 if number else pl.String for j, number in enumerate(typed)}
-        # Looking for gaps slows the reader, so it is done only where there may be some.
+        # Looking for gaps and quotes slows the reader, so it is done only where there may be some.
         gaps = list(MISSING) if any(typed) and (b"?" in chunk or b"N" in chunk) else None
-        read = partial(pl.read_csv, chunk, has_header=False, separator=mark, schema=schema)
+        quote = '"' if b'"' in chunk else None
+        read = partial(pl.read_csv, chunk, has_header=False, separator=mark, quote_char=quote)
         try:
-            frame = read(null_values=gaps)
+            frame = read(schema=schema, null_values=gaps)
             # Among words, NA can be a value.
             texts = [j for j, number in enumerate(typed) if not number and frame[:, j].has_nulls()]
             if gaps and texts:
