@@ -41,6 +41,7 @@ COMMAND = Command(
             o.EXPLAIN,
             o.WORKING,
             o.FIGURES,
+            o.SCHEDULER,
             o.JSON,
         ),
         o.COSTS,

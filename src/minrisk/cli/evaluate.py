@@ -40,6 +40,7 @@ COMMAND = Command(
             ),
             o.SEED,
             o.FIGURES,
+            o.SCHEDULER,
             o.JSON,
         ),
         o.COSTS,

@@ -4,7 +4,7 @@ from typing import Any
 
 from minrisk import commands
 from minrisk.cli import options as o
-from minrisk.cli.options import Command, Flag
+from minrisk.cli.options import Command
 from minrisk.cli.output import show_result
 from minrisk.messages import Message
 
@@ -21,7 +21,7 @@ COMMAND = Command(
         o.own(
             o.output("MODEL", Message("Save the model here.")),
             o.PRIORS,
-            Flag("scheduler", "ADDRESS", Message("Read the files on this Dask cluster.")),
+            o.SCHEDULER,
             o.WORKING,
             o.JSON,
         ),

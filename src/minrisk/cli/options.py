@@ -124,6 +124,7 @@ GAUSSIAN = Flag(
 CAPACITY = Flag(
     "capacity", "ACTION=N", Message("The most rows for an action: 200, or 5%."), parse_capacity
 )
+SCHEDULER = Flag("scheduler", "ADDRESS", Message("Share the work out on this Dask cluster."))
 EXPLAIN = Flag("explain", "", Message("Add the three strongest reasons for each decision."))
 JSON = Flag("json", "", Message("Print the result as JSON."))
 LANG = Flag("lang", "en|zh", Message("The language; by default the locale's."))

@@ -1,9 +1,10 @@
 """The command `decide`."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,7 @@ from minrisk.commands.arguments import (
     under_priors,
     wrote,
 )
+from minrisk.commands.scheduler import scoring_on
 from minrisk.decision.capacity import Allocation, Capacity
 from minrisk.decision.likelihoods import Likelihoods
 from minrisk.decision.loss import Loss
@@ -53,6 +55,7 @@ from minrisk.study.summaries import (
 from minrisk.study.working import Working
 
 Consumer = Callable[[Iterable[pl.DataFrame]], object]
+_HELD_BYTES = 2**24
 
 
 def decide(
@@ -68,6 +71,7 @@ def decide(
     working: bool = False,
     figures: PathLike | None = None,
     collect: bool = False,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Decisions | ModelAndRule:
     """Decide the rows of files, a batch at a time; with no rows, describe the rule.
@@ -82,7 +86,7 @@ def decide(
         In place of a model file.
     values : (n, d) array, optional
         In place of files of rows.
-    output, collect, priors, flag_unusual, capacity, explain, working, figures, **options
+    output, collect, priors, flag_unusual, capacity, explain, working, figures, scheduler, **options
         The other options of ``minrisk decide``, as keywords.
 
     Returns
@@ -136,16 +140,19 @@ def decide(
     steps = Working.of(model, X) if working else None
     result: Decisions | ModelAndRule
     if sources:
-        rows, unusual = written_rows(sources, model, selection), UnusualRows(model, flag_unusual)
-        allocation = _allocated(model, loss, rows, capacity) if capacity else None
-        check = DriftCheck(model, policy)
-        extras: list[Extra] = [unusual, partial(_watched, check, not capacity)]
-        if explain:
-            extras.append(partial(_reasons, model, policy))
-        batches = decided_batches(
-            model, loss, rows, extras, allocation.chosen if allocation else None
-        )
-        result = replace(_delivered(batches, policy, output, collect), working=steps)
+        with scoring_on(scheduler, model) as scorer, SpooledTemporaryFile(_HELD_BYTES) as spool:
+            rows, unusual = (
+                written_rows(sources, model, selection),
+                UnusualRows(scorer, flag_unusual),
+            )
+            allocation = _allocated(scorer, loss, rows, capacity, spool) if capacity else None
+            check = DriftCheck(model, policy)
+            extras: list[Extra] = [unusual, partial(_watched, check, not capacity)]
+            if explain:
+                extras.append(partial(_reasons, model, policy))
+            earlier = (allocation.chosen, _reloaded(spool)) if allocation else (None, None)
+            batches = decided_batches(scorer, loss, rows, extras, *earlier)
+            result = replace(_delivered(batches, policy, output, collect), working=steps)
         tell(*rows.notes(), *unusual.notes())
         if (drift := check.result()).checked:
             result = replace(result, drift=drift.columns)
@@ -165,12 +172,22 @@ def decide(
 
 
 def _allocated(
-    model: BayesModel, loss: Loss | None, rows: QueryFiles, capacity: Capacity
+    model: BayesModel, loss: Loss | None, rows: QueryFiles, capacity: Capacity, spool: IO[bytes]
 ) -> Allocation:
-    """A first pass over the rows, which keeps only their risks."""
-    policy = model.policy(loss).untuned()
-    risks = np.concatenate([model.scores(batch.X).risk(policy) for batch in rows])
-    return Allocation.of(policy.actions, risks, capacity)
+    """A first pass over the rows, which keeps their risks, and their scores in `spool`."""
+    policy, risks = model.policy(loss).untuned(), []
+    for batch in rows:
+        scores = model.scores(batch.X)
+        np.save(spool, scores.logs)
+        risks.append(scores.risk(policy))
+    return Allocation.of(policy.actions, np.concatenate(risks), capacity)
+
+
+def _reloaded(spool: IO[bytes]) -> Iterator[Array]:
+    end = spool.tell()
+    spool.seek(0)
+    while spool.tell() < end:
+        yield np.load(spool)
 
 
 def _watched(check: DriftCheck, free: bool, batch: QueryBatch, chosen: Array) -> list[pl.Series]:

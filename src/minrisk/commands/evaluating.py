@@ -1,7 +1,7 @@
 """The command that measures a rule: `evaluate`."""
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 from typing import Any, cast
@@ -16,11 +16,13 @@ from minrisk.commands.arguments import (
     save_figures,
 )
 from minrisk.commands.records import far_off_notices
-from minrisk.commands.streaming import added_up, file_statistics, settled_samples
+from minrisk.commands.scheduler import connect, not_distributable
+from minrisk.commands.streaming import scan_test, scan_training
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
-from minrisk.evaluation.cross_validation import cross_validate_sample
+from minrisk.evaluation.batch_folds import fold_batches
+from minrisk.evaluation.cross_validation import CrossValidation, cross_validate_sample
 from minrisk.evaluation.evaluate import Evaluation, TestedRows, overlap_notes, priced_policy
 from minrisk.evaluation.file_errors import FileError, file_errors
 from minrisk.evaluation.held_out import Findings, HeldOut
@@ -29,14 +31,15 @@ from minrisk.evaluation.validation import Splitting, candidate_names, compare_le
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
-from minrisk.inputs.values import refuse_beside
+from minrisk.inputs.values import refuse_beside, whole
 from minrisk.io.tables.labelled import selection_of
-from minrisk.io.tables.queries import QueryFiles, read_test
+from minrisk.io.tables.queries import read_test
 from minrisk.io.tables.reader import name_of, total_bytes
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.table import FileTable
 from minrisk.messages import InputError, Message, warn
 from minrisk.methods.base import Learner
+from minrisk.methods.batches import gathered
 from minrisk.methods.option_lists import each_setting, has_lists
 from minrisk.methods.registry import learner_of
 from minrisk.progress import tell
@@ -46,6 +49,8 @@ from minrisk.study.summaries import Assessment, FixedAction
 
 # Smaller files are held in memory, which also allows the check of the Gaussian assumption.
 STREAM_BYTES = 2**25
+# With gaps each fold takes its own EM, and on so many rows more folds would change little.
+_EM_FOLDS = 3
 # Rows are a model's own if they share this much with its training rows, either way.
 _OWN_SHARE = 0.85
 _CODES = ("map", "case", "encoding")
@@ -63,6 +68,7 @@ def evaluate(
     test: Sequence[PathLike] = (),
     figures: PathLike | None = None,
     stream: bool | None = None,
+    scheduler: str | None = None,
     **options: Any,
 ) -> Assessment:
     """Measure a saved model on test rows, or a density on held-out rows.
@@ -72,7 +78,7 @@ def evaluate(
     *paths : files of labelled rows, after any model file
     stream : bool, optional
         Whether to read the rows in batches.
-    priors, folds, test_share, repeats, seed, subset, test, figures, **options
+    priors, folds, test_share, repeats, seed, subset, test, figures, scheduler, **options
         The options of ``minrisk evaluate``, as keywords.
 
     Returns
@@ -80,16 +86,23 @@ def evaluate(
     Assessment
     """
     costs, selection, fitting = grouped(options)
-    splitting = Splitting(folds, test_share, repeats, seed).is_repeated or folds is not None
+    how = Splitting(folds, test_share, repeats, seed)
+    splitting = how.is_repeated or folds is not None
     model, files = model_and_files(paths, priors)
     refuse_beside(SAVED, **(fitting | {"test": test or None}) if model else {})
     selection = costs.reading(selection, model)
-    if not (splitting or subset or test or figures or has_lists(fitting)) and (
-        total_bytes(files) > STREAM_BYTES if stream is None else stream
-    ):
-        if streamed := _streamed(model, files, priors, costs, selection, fitting):
-            return Assessment(streamed)
+    if total_bytes(files) > STREAM_BYTES if stream is None else stream:
+        plain = not (how.is_repeated or subset or test or figures or has_lists(fitting))
+        if plain and (
+            streamed := _streamed(model, files, priors, costs, selection, fitting, how, scheduler)
+        ):
+            return streamed
+        if scheduler:
+            raise not_distributable()
         tell(Message("This needs all rows at once, so they are read into memory."))
+    elif scheduler:
+        with connect(scheduler):
+            tell(Message("The files are small, so they are evaluated here and not on the cluster."))
     data = labelled_rows(files, selection, model)
     sample, loss = data.sample, costs.table(data.y.classes)
     tested, own = (
@@ -102,7 +115,7 @@ def evaluate(
         methods = each_setting(named, fitting, len(sample.schema.numeric))
         learners = [Learner(method, priors, loss) for method in methods]
     elif splitting or subset:
-        raise InputError("Splits and subsets refit the model.", "Give the training file alone.")
+        raise _no_refit()
     else:
         save_figures(
             figures,
@@ -121,12 +134,12 @@ def evaluate(
         if not test:
             return None
         # The columns that are named belong to the training rows; a test is matched to the model.
-        whole = (learners[0].fit(sample) if subset else next(iter(models.values()))).with_label(
+        full = (learners[0].fit(sample) if subset else next(iter(models.values()))).with_label(
             data.label
         )
         codes = selection_of(**{key: options[key] for key in _CODES if options.get(key)})
-        reading = costs.reading(codes, whole)
-        each = {name_of(file): labelled_rows([file], reading, whole).sample for file in test}
+        reading = costs.reading(codes, full)
+        each = {name_of(file): labelled_rows([file], reading, full).sample for file in test}
         return file_errors(models, each, loss)
 
     if len(learners) > 1 or subset:
@@ -177,6 +190,10 @@ def evaluate(
     return Assessment(result, splits, check.classes if check else None, None, fixed, tests)
 
 
+def _no_refit() -> InputError:
+    return InputError("Splits and subsets refit the model.", "Give the training file alone.")
+
+
 def tested_on(
     model: BayesModel,
     batches: Iterable[Sample],
@@ -185,10 +202,18 @@ def tested_on(
     positive: Label = None,  # noqa: PT028 (the name only looks like a test's)
 ) -> tuple[Evaluation, Learner | None]:
     """The model's record on these rows, and if they are its own, what would fit it again."""
-    policy, training = priced_policy(model, loss), model.training
-    tested = reduce(
-        operator.add, (TestedRows.of(model, policy, batch.X, batch.y) for batch in batches)
-    )
+    tested = reduce(operator.add, map(partial(_tested, model, loss), batches))
+    return _judged(model, tested, priors, positive)
+
+
+def _tested(model: BayesModel, loss: Loss | None, batch: Sample) -> TestedRows:
+    return TestedRows.of(model, priced_policy(model, loss), batch.X, batch.y)
+
+
+def _judged(
+    model: BayesModel, tested: TestedRows, priors: Priors, positive: Label
+) -> tuple[Evaluation, Learner | None]:
+    training = model.training
     result, learner = tested.evaluation(model, priors, positive), learner_of(model)
     overlap = result.overlap or 0
     if learner and training:
@@ -226,38 +251,44 @@ def _streamed(
     costs: Costs,
     selection: ColumnSelection,
     fitting: Mapping[str, Any],
-) -> Evaluation | None:
-    """A test or leave-one-out in batches; None if that needs all rows at once."""
-    batches: Callable[[], Iterable[Sample]]
+    how: Splitting,
+    scheduler: str | None,
+) -> Assessment | None:
+    """A test, leave-one-out or k-fold in batches; None if that needs all rows at once."""
     if model:
-        rows = QueryFiles(files, model, selection, labelled=True)
-
-        def told() -> Iterator[Sample]:
-            yield from rows.samples()
-            tell(*rows.notes())
-
-        test, learner = tested_on(model, told(), costs.table(model.classes), priors, costs.positive)
+        work = partial(_tested, model, costs.table(model.classes))
+        tested, rows = scan_test(files, selection, model, work, scheduler)
+        test, learner = _judged(model, tested, priors, costs.positive)
         if learner is None:
-            return test
-        batches, overlap = rows.samples, test.overlap
-    else:
-        method, *others = methods_of(fitting, costs.stated)
-        if others:
+            if how.folds is not None:
+                raise _no_refit()
+            return Assessment(test)
+        every_class = tested.tally.counts.any(axis=1).all()
+        if selection.needs_all_rows or not ((method := learner.mergeable) and every_class):
             return None
-        learner, overlap = Learner(method, priors), None
-    if selection.amounts or selection.group or selection.time:
-        return None
-    if not ((moments := learner.mergeable) and moments.has_closed_form):
-        return None
-    statistics = added_up(batches(), moments) if model else None
-    if not model and (found := file_statistics(files, selection, moments)):
-        statistics, batches = found[0], partial(settled_samples, files, selection, found[1])
-        tell(*found[1].notes)
-    if statistics is None or statistics.gaps or not statistics.moments.count.all():
-        return None
-    tell(*learner.fit_statistics(statistics).notices)
-    loss, pieces = costs.table(statistics.classes), leave_out_batches(batches, statistics, learner)
-    findings = (_findings(held, model, loss) for held in pieces)
-    result = reduce(operator.add, findings).evaluation(priors, costs.positive)
+        statistics, overlap = gathered(method, rows.samples()), test.overlap
+    else:
+        first, *others = methods_of(fitting, costs.stated)
+        learner, overlap = Learner(first, priors), None
+        if others or not (method := learner.mergeable):
+            return None
+        if not (found := scan_training(files, selection, method, scheduler)):
+            return None
+        statistics, _, rows = found
+    loss = costs.table(statistics.classes)
+    report = partial(_findings, saved=model, loss=loss)
+    fitted = replace(learner, loss=loss or learner.loss).fit_statistics(statistics)
+    tell(*fitted.notices)
+    closed = method.has_closed_form and not (statistics.gaps or statistics.categories)
+    if closed and how.folds is None:
+        parts = [leave_out_batches(rows.placed(), statistics, learner, report)]
+    else:
+        usual = _EM_FOLDS if statistics.gaps else method.folds
+        folds = usual if how.folds is None else whole(how.folds, "folds", 2)
+        tell(Message("The rows are held out in {folds} folds, batch by batch.", folds=folds))
+        kind = statistics.moments.kind
+        parts = fold_batches(rows.placed(), kind, learner, fitted, folds, how.seed, report)
+    result = reduce(operator.add, parts).evaluation(priors, costs.positive)
     tell(*far_off_notices(learner, result.calibration))
-    return replace(result, overlap=overlap)
+    splits = CrossValidation.of([part.held for part in parts], None, fitted) if how.folds else None
+    return Assessment(replace(result, overlap=overlap), splits)

@@ -14,7 +14,7 @@ from minrisk.commands.arguments import (
     save_model,
 )
 from minrisk.commands.records import fit_batches, fit_rows
-from minrisk.commands.streaming import file_statistics, settled_samples
+from minrisk.commands.streaming import scan_training
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors
 from minrisk.io.tables.queries import read_queries
@@ -56,14 +56,11 @@ def fit(
     refuse_models(paths)
     learner = Learner(method_of(fitting, costs.stated), priors)
     method = learner.distributable() if scheduler else learner.mergeable
-    streams = method and not selection.amounts
-    if found := method and streams and file_statistics(paths, selection, method, scheduler):
-        statistics, settled = found
-        tell(*settled.notes)
+    if found := method and scan_training(paths, selection, method, scheduler):
+        statistics, settled, batches = found
         learner = replace(learner, loss=costs.table(settled.classes))
-        batches = settled_samples(paths, selection, settled)
         model = fit_batches(learner, statistics, batches).with_label(settled.label)
-        first = next(iter(settled_samples(paths, selection, settled))) if working else None
+        first = next(iter(batches)) if working else None
     else:
         data = labelled_rows(paths, selection)
         learner = replace(learner, loss=costs.table(data.y.classes))

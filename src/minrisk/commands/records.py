@@ -63,7 +63,7 @@ def fit_batches(
     rows = Sample.joined([_thinned(b, counts, most, seed) for seed, b in enumerate(head)])
     if not rows.counts.all():
         return model
-    if statistics.gaps:
+    if statistics.gaps or statistics.categories:
         return _checked_by_folds(model, learner, rows)
     downdater = Downdater(statistics.moments, learner.distributable().plan(statistics))
     with np.errstate(all="ignore"):  # The unsafe rows, which are dropped.

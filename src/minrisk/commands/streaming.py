@@ -1,136 +1,151 @@
-"""Class statistics of files of any size, a batch at a time, here or on a cluster."""
+"""Labelled files of any size, a batch at a time, read here or by a cluster's workers."""
 
-import operator
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy, deepcopy
+from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import islice
-from pathlib import Path
+from itertools import accumulate, islice
+from typing import Any, TypeVar
 
+from minrisk.commands.scheduler import each_task, not_distributable, shared_paths
+from minrisk.decision.model import BayesModel
 from minrisk.files import PathLike
-from minrisk.inputs.labels import MAX_CLASSES, Labels, code_type
+from minrisk.inputs.labels import Labels, code_type
 from minrisk.inputs.matrix import Encoded, Schema, StackedColumns
-from minrisk.inputs.sample import Sample
-from minrisk.io.tables.datasets import SettledColumns, TrainingFiles
+from minrisk.inputs.passes import Passes, Remote, Reread, add_up, added
+from minrisk.inputs.sample import PlacedRows, Sample
+from minrisk.io.tables.datasets import SettledColumns, TrainingFiles, recoded
+from minrisk.io.tables.queries import QueryFiles
 from minrisk.io.tables.roles import ColumnSelection
-from minrisk.messages import InputError, needs_extra, setting
 from minrisk.methods.base import MomentMethod
-from minrisk.methods.gaussians import NAIVE_SEARCH_WIDTH
+from minrisk.methods.batches import batch_statistics, gathered
 from minrisk.methods.statistics import ClassStatistics
-from minrisk.numerics.blocks import serial
+from minrisk.progress import tell
+
+T = TypeVar("T")
 
 
-def added_up(
-    samples: Iterable[Sample], method: MomentMethod, earlier: ClassStatistics | None = None
-) -> ClassStatistics | None:
-    """The statistics of all batches; None if there are none, or all rows are needed at once."""
-    total = None
+@dataclass(frozen=True)
+class FileRows:
+    """The rows of files that have been read once, in their final classes and columns.
+
+    `read` gives those of every file, or of one. With a `scheduler`, `sizes` has the number of
+    rows in each.
+    """
+
+    read: Callable[[int | None], Iterator[Sample]]
+    scheduler: str | None
+    sizes: Sequence[int]
+
+    def __iter__(self) -> Iterator[Sample]:
+        return self.read(None)
+
+    def placed(self) -> Passes[PlacedRows]:
+        """Further passes over the batches."""
+        return Remote(self._on_cluster) if self.scheduler else Reread(partial(_placed, self, 0))
+
+    def samples(self) -> Passes[Sample]:
+        """`placed`, where it does not matter where a batch stands."""
+        return self.placed().map(lambda batch: batch.sample)
+
+    def _on_cluster(self, work: Callable[[PlacedRows, Any], T]) -> T:
+        first, starts = add_up(work, islice(_placed(self, 0), 1)), [0, *accumulate(self.sizes)]
+
+        def of_file(i: int) -> T:
+            return add_up(work, _placed(self.read(i), starts[i]), first)
+
+        return reduce(added, each_task(str(self.scheduler), of_file, len(self.sizes)))
+
+
+def _placed(samples: Iterable[Sample], start: int) -> Iterator[PlacedRows]:
     for sample in samples:
-        # Full moments, where they are cheap, leave EM room for gaps in a later batch.
-        d = sample.schema.size
-        kind = "full" if d <= NAIVE_SEARCH_WIDTH else method.moment_kind(MAX_CLASSES, d)
-        if (
-            sample.schema.categories
-            or (part := ClassStatistics.of(sample, kind)).moments.kind != kind
-        ):
-            return None
-        part = part.sketched(sample, earlier or total)
-        total = total + part if total else part
-    return total
+        yield PlacedRows(sample, start)
+        start += len(sample)
 
 
-def _coded(files: TrainingFiles, only: int | None = None) -> Iterator[Sample]:
-    """Batches whose classes are the labels' codes, as those are named only at the end."""
-    for batch in files.batches(only):
-        schema = Schema(
-            len(batch.columns), tuple(files.roles.features), dict.fromkeys(files.categories, ())
-        )
-        yield Sample.of(
-            Encoded(StackedColumns(batch.columns), schema),
-            Labels(tuple(range(len(files.labels.seen))), batch.codes),
-        )
-
-
-def file_statistics(
+def scan_training(
     paths: Sequence[PathLike],
     selection: ColumnSelection,
     method: MomentMethod,
     scheduler: str | None = None,
-) -> tuple[ClassStatistics, SettledColumns] | None:
-    """One pass over labelled files; None if they need all their rows at once."""
-    if selection.group or selection.time:
+) -> tuple[ClassStatistics, SettledColumns, FileRows] | None:
+    """Add up labelled files, and say what they hold; None if they need all their rows at once."""
+    if selection.needs_all_rows:
+        if scheduler:
+            raise not_distributable()
         return None
+    files = TrainingFiles(shared_paths(paths) if scheduler else paths, selection)
+    work, sizes = partial(batch_statistics, method), list[int]()
     if scheduler:
-        files, total = _on_cluster(paths, selection, method, scheduler)
+        # The first rows settle each column's role, and the sketch's units, for all workers.
+        first = add_up(work, islice(_coded(files), 1))
+        task, total, files = partial(_of_file, files.fresh(), work, first), None, files.fresh()
+        for seen, part in each_task(scheduler, task, len(paths)):
+            codes = files.absorb(seen)
+            total = added(total, part and part.renamed(*codes, _coded_schema(files)))
+            sizes.append(int(seen.labels.counts.sum()))
     else:
-        total = added_up(_coded(files := TrainingFiles(paths, selection)), method)
-    if total is None:
-        return None
+        total = add_up(work, _coded(files))
     settled = files.finish()
-    if settled.schema.size < total.schema.size:  # Only now is a copy of the label known.
-        kept = replace(selection, features=settled.schema.features, label=settled.label)
-        again = file_statistics(paths, kept, method, scheduler)
-        return again and (again[0], settled)
-    total = replace(total, schema=settled.schema)
-    return total.renamed([settled.classes[place] for place in settled.places]), settled
+    tell(*settled.notes)
+    rows = FileRows(partial(_settled, files, settled), scheduler, sizes)
+    if total and settled.schema.size == total.schema.size:
+        texts = {
+            j: [values[place] for place in files.categories[j].settled()[1]]
+            for j, values in settled.schema.categories.items()
+        }
+        total = total.renamed([settled.classes[k] for k in settled.places], texts, settled.schema)
+    else:
+        total = None  # Only now is a column known to be a copy of the label.
+    return gathered(method, rows.samples(), total), settled, rows
 
 
-def _on_worker(
-    files: TrainingFiles, method: MomentMethod, number: int, first: ClassStatistics | None
-) -> tuple[TrainingFiles, ClassStatistics | None]:
-    with serial():
-        total = added_up(_coded(files := files.fresh(), number), method, first)
-    if files.categories or files.gaps:
-        raise InputError(
-            "Text columns and missing values cannot be distributed.",
-            "Leave those columns out with `ignore`, or leave `scheduler` out.",
+def _coded_schema(files: TrainingFiles) -> Schema:
+    codes = {j: tuple[Any, ...](range(len(s.seen))) for j, s in files.categories.items()}
+    return Schema(len(files.roles.features), tuple(files.roles.features), codes)
+
+
+def _coded(files: TrainingFiles, only: int | None = None) -> Iterator[Sample]:
+    """Batches whose classes and categories are codes, as those are named only at the end."""
+    for batch in files.batches(only):
+        yield Sample.of(
+            Encoded(StackedColumns(batch.columns), _coded_schema(files)),
+            Labels(tuple(range(len(files.labels.seen))), batch.codes),
         )
-    return files, total
 
 
-def _on_cluster(
-    paths: Sequence[PathLike], selection: ColumnSelection, method: MomentMethod, address: str
-) -> tuple[TrainingFiles, ClassStatistics | None]:
-    """One task per file. The workers must see the same paths."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise needs_extra(setting("scheduler"), "dask") from None
-    if not all(Path(path).is_file() for path in paths):
-        raise InputError(
-            "With `scheduler`, every input must be a file that the workers can read.",
-            "Check the paths.",
-        )
-    files = TrainingFiles([Path(path).absolute() for path in paths], selection)
-    # The first rows settle each column's role, and the sketch's units, for all workers.
-    first = added_up(islice(_coded(files, 0), 1), method)
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            "No Dask scheduler answers at {address} ({error}).",
-            "Check the address.",
-            address=address,
-            error=str(error),
-        ) from None
-    files = files.fresh()
-    with client:
-        results = client.gather(
-            [
-                client.submit(partial(_on_worker, files, method, i, first), pure=False)
-                for i in range(len(paths))
-            ]
-        )
-    renamed = [(files.absorb(seen), total) for seen, total in results]
-    parts = [total.renamed(codes) for codes, total in renamed if total]
-    return files, reduce(operator.add, parts) if parts else None
+def _of_file(
+    files: TrainingFiles, work: Callable[[Sample, Any], T], first: T, number: int
+) -> tuple[TrainingFiles, T | None]:
+    return (files := deepcopy(files)), add_up(work, _coded(files, number), first)
 
 
-def settled_samples(
-    paths: Sequence[PathLike], selection: ColumnSelection, settled: SettledColumns
-) -> Iterator[Sample]:
-    """The rows again, in the classes and columns that a first pass settled."""
-    places = settled.places.astype(code_type(len(settled.classes)))
-    for batch in TrainingFiles(paths, selection).batches():
-        X = Encoded(StackedColumns([batch.columns[j] for j in settled.kept]), settled.schema)
-        yield Sample(X, Labels(settled.classes, places[batch.codes]))
+def _settled(files: TrainingFiles, settled: SettledColumns, only: int | None) -> Iterator[Sample]:
+    """The rows again. A reader that has seen them all gives each the code that it had."""
+    classes = settled.places.astype(code_type(len(settled.classes)))
+    places = {j: spellings.settled()[1] for j, spellings in files.categories.items()}
+    for batch in deepcopy(files).batches(only):
+        columns = [recoded(batch.columns[j], places.get(j)) for j in settled.kept]
+        X = Encoded(StackedColumns(columns), settled.schema)
+        yield Sample(X, Labels(settled.classes, classes[batch.codes]))
+
+
+def scan_test(
+    paths: Sequence[PathLike],
+    selection: ColumnSelection,
+    model: BayesModel,
+    work: Callable[[Sample], T],
+    scheduler: str | None = None,
+) -> tuple[T, FileRows]:
+    """Add up `work` over labelled files in the terms of `model`, and say what they hold."""
+    files = QueryFiles(shared_paths(paths) if scheduler else paths, model, selection, labelled=True)
+
+    def of_files(only: int | None) -> tuple[T, QueryFiles]:
+        own = copy(files)
+        return add_up(lambda sample, _: work(sample), own.samples(only)), own
+
+    parts = each_task(scheduler, of_files, len(paths)) if scheduler else [of_files(None)]
+    totals, readers = zip(*parts, strict=True)
+    sizes = [reader.rows for reader in readers]
+    tell(*reduce(QueryFiles.absorb, readers).notes())
+    return reduce(added, totals), FileRows(lambda i: copy(files).samples(i), scheduler, sizes)

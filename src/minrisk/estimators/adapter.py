@@ -13,10 +13,11 @@ from minrisk.decision.model import BayesModel
 from minrisk.estimators.recoding import codes_of_names, recoded, recoded_loss
 from minrisk.inputs.amounts import refuse_arrays
 from minrisk.inputs.labels import encode, find, label_array, sorted_labels
-from minrisk.inputs.matrix import Encoded, Schema
+from minrisk.inputs.matrix import Encoded, Schema, batch_rows
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, listed, warn
 from minrisk.methods.base import Learner
+from minrisk.methods.batches import batch_statistics
 from minrisk.methods.registry import learner_named
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.methods.weights import are_counts, refuse_importance, weighed
@@ -54,9 +55,8 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
 
     def _sample(self, X: Any, y: Any, weights: Any, **splitting: Any) -> Sample:
         refuse_arrays(amounts := amounts_in(self.loss))
-        return Sample.of(
-            X, _labels(y), weights, getattr(self, "categorical", None), amounts=amounts, **splitting
-        )
+        categorical = None if isinstance(X, Encoded) else getattr(self, "categorical", None)
+        return Sample.of(X, _labels(y), weights, categorical, amounts=amounts, **splitting)
 
     def _of_statistics(self, learner: Learner, statistics: ClassStatistics) -> Any:
         return learner.fit_statistics(statistics)
@@ -79,7 +79,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         given, statistics = self._sample(X, y, sample_weight, groups=groups, order=order), None
         sample, codes = weighed(given), codes_of_names(learner, given.classes)
         learner = recoded(learner, codes)
-        if learner.mergeable and not sample.schema.categories:
+        if learner.mergeable:
             statistics = learner.mergeable.statistics(sample).sketched(sample)
         self._fitted = (
             self._of_statistics(learner, statistics) if statistics else learner.fit(sample)
@@ -111,26 +111,19 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         """
         learner, known, X = self._new_learner(), self._statistics, _table(X)
         self._check_can_continue(learner)
-        rows = X if known is None else Encoded(known.schema.rows(self._rows(X)), known.schema)
+        rows = X if known is None else batch_rows(self._rows(X), None, known.schema)
         declared = self._declared if classes is None else encode(classes).classes
         if np.shape(sample_weight) == np.shape(y)[:1] and not np.any(sample_weight):
             self._declared = declared
             return self
         sample = self._sample(rows, y, sample_weight)
         refuse_importance(sample.weights)
-        if sample.schema.categories:
-            raise InputError("partial_fit cannot merge columns of text.", "Use fit on all rows.")
-        added = (
-            ClassStatistics.of(sample, known.moments.kind)
-            if known
-            else learner.distributable().statistics(sample)
-        )
+        added = batch_statistics(learner.distributable(), sample, known)
         if added.gaps:
             raise InputError(
-                "partial_fit cannot merge rows with missing values, which need all rows at once.",
+                "partial_fit cannot merge rows with missing numbers, as EM returns to them.",
                 "Use fit on the whole table, or drop the incomplete rows.",
             )
-        added = added.sketched(sample, known)
         statistics = known + added if known else added
         if declared and (strays := sorted_labels({*statistics.classes} - {*declared})):
             raise InputError(
@@ -154,7 +147,9 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         ):
             raise InputError("The density or threshold changed between batches.", "Start a clone.")
         if self._statistics is None or self._statistics.gaps:
-            raise InputError("partial_fit cannot add to a fit with text or NaN.", "Use fit again.")
+            raise InputError(
+                "partial_fit cannot add to a fit with missing numbers.", "Use fit again."
+            )
         if not self._counted:
             raise InputError(
                 "partial_fit cannot add to a fit whose weights were not whole numbers.",

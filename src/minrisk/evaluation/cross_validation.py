@@ -1,9 +1,10 @@
 """Stratified k-fold and repeated random splits."""
 
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,6 +46,14 @@ class CrossValidation:
     held_out: HeldOut | None = hidden()
     tally: Tally = hidden()
     model: BayesModel = hidden()
+
+    @classmethod
+    def of(cls, tallies: Sequence[Tally], held_out: HeldOut | None, model: BayesModel) -> Self:
+        """From the tally of each split."""
+        overall, wrong = reduce(operator.add, tallies), model.policy().wrong
+        errors, losses = np.array([(t.mean(wrong), t.cost()) for t in tallies]).T
+        means = (overall.mean(wrong), _spread(errors), overall.cost(), _spread(losses))
+        return cls(len(tallies), *means, errors, losses, held_out, overall, model)
 
     def __repr__(self) -> str:
         return (
@@ -116,22 +125,15 @@ def cross_validate_sample(
     repeats = (20 if test_share else 1) if repeats is None else whole(repeats, "repeats", 1)
     seed = whole(seed, "seed")
     model, sample = learner.fit(sample).with_cut(cut), sample[:]
-    policy, chosen = model.policy(), splits(sample, folds, repeats, seed, test_share)
+    chosen = splits(sample, folds, repeats, seed, test_share)
     method = "k-fold" if sample.order is None else "later rows"
 
     counts, parts = sample.counts, []
     scored = zip(chosen, each_split(sample, learner, chosen), strict=True)
     for split, (places, rows, logs) in track(scored, len(chosen)):
-        shift = None
-        if learner.estimates_priors:
-            unused = rows if sample.order is None else sample.rows(~split.train)
-            with np.errstate(divide="ignore"):
-                shares = np.log1p(-np.minimum(unused.counts / (counts + learner.added_count), 1))
-            shift = np.broadcast_to(shares[:, None], logs.shape)
+        unused = rows if sample.order is None else sample.rows(~split.train)
+        shift = prior_shift(learner, counts, unused.counts, len(rows))
         parts.append(HeldOut(model, rows, logs, shift, method, places))
-    tallies = [part.tally() for part in parts]
-    overall = reduce(operator.add, tallies)
-    errors, losses = np.array([(t.mean(policy.wrong), t.cost()) for t in tallies]).T
     held = (
         None
         if test_share
@@ -139,8 +141,16 @@ def cross_validate_sample(
             parts if sample.order is not None else parts[: len(parts) // repeats], sample
         )
     )
-    means = (overall.mean(policy.wrong), _spread(errors), overall.cost(), _spread(losses))
-    return CrossValidation(len(tallies), *means, errors, losses, held, overall, model)
+    return CrossValidation.of([part.tally() for part in parts], held, model)
+
+
+def prior_shift(learner: Learner, counts: Array, unused: Array, rows: int) -> Array | None:
+    """The `shift` of `HeldOut`, for a fit that left `unused` of each class's `counts` out."""
+    if not learner.estimates_priors:
+        return None
+    with np.errstate(divide="ignore"):
+        shares = np.log1p(-np.minimum(unused / (counts + learner.added_count), 1))
+    return np.broadcast_to(shares[:, None], (len(counts), rows))
 
 
 def auc_within_folds(sample: Sample, learner: Learner) -> float:

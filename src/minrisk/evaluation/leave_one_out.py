@@ -1,9 +1,9 @@
 """Leave-one-out validation, of rows in memory or in batches."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Self, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 
@@ -17,7 +17,8 @@ from minrisk.evaluation.held_out import HeldOut, Swaying
 from minrisk.evaluation.pairs import pair_auc
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.matrix import Categorical
-from minrisk.inputs.sample import Sample
+from minrisk.inputs.passes import Held, Passes, added
+from minrisk.inputs.sample import PlacedRows, Sample
 from minrisk.messages import InputError, warn
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import fit_fold, fold_scores
@@ -29,6 +30,7 @@ from minrisk.numerics.blocks import each_block
 from minrisk.numerics.moments import MomentKind
 from minrisk.progress import track
 
+T = TypeVar("T")
 # Without a closed form every row costs a whole fit.
 MAX_REFITS = 2_000
 
@@ -133,8 +135,8 @@ def leave_one_out(
     """Score each row with the model fitted on the others.
 
     It takes the options of `fit`, or with the density "fisher" those of `fisher`, and equals
-    n refits with them: given priors stay, and estimated ones are estimated again. A row leaves
-    with all of its weight. Gaussian models cost about one fit and one prediction. So do "parzen"
+    n refits with them: given priors stay, and estimated ones are estimated again. A weighted row
+    is left out whole. Gaussian models cost about one fit and one prediction. So do "parzen"
     and "knn", whose bandwidth, scale and k stay those chosen on all rows.
 
     Examples
@@ -156,7 +158,7 @@ def leave_one_out_sample(
 ) -> LeaveOneOut:
     """`leave_one_out` on checked input, without warnings."""
     if statistics := statistics or complete_statistics(sample, learner):
-        pieces = list(leave_out_batches(lambda: [sample], statistics, learner))
+        pieces = leave_out_batches(Held([PlacedRows(sample)]), statistics, learner, lambda p: [p])
         if len(pieces) == 1:
             return pieces[0]
         order = np.concatenate([cast(Array, piece.places) for piece in pieces]).argsort()
@@ -196,44 +198,42 @@ def complete_statistics(sample: Sample, learner: Learner) -> ClassStatistics | N
 
 
 def leave_out_batches(
-    batches: Callable[[], Iterable[Sample]], statistics: ClassStatistics, learner: Learner
-) -> Iterator[LeaveOneOut]:
-    """The rows that gave `statistics`, a piece at a time, each with its places in the whole.
+    batches: Passes[PlacedRows],
+    statistics: ClassStatistics,
+    learner: Learner,
+    report: Callable[[LeaveOneOut], T],
+) -> T:
+    """The sum of `report` over pieces of the rows that gave `statistics`.
 
     `batches` are coded by the classes of `statistics`. The few rows whose update is unsafe come
     last, refitted from one more pass over the others.
     """
     method, model = learner.distributable(), learner.fit_statistics(statistics)
-    closed = method.has_closed_form
+    closed, kind = method.has_closed_form, statistics.moments.kind
     downdater = Downdater(statistics.moments, method.plan(statistics)) if closed else None
-    risky, start = list[tuple[Array, Sample]](), 0
     piece = partial(LeaveOneOut.of_scores, model, learner, statistics)
 
-    for batch in batches():
-        rows, start = start + np.arange(len(batch)), start + len(batch)
-        logs, sway, unsafe = _downdated(downdater, batch)
-        if unsafe.any():
-            risky.append((rows[unsafe], batch.rows(unsafe)))
-            rows, batch, logs, sway = (
-                rows[~unsafe],
-                batch.rows(~unsafe),
-                logs[:, ~unsafe],
-                sway[~unsafe],
-            )
-        if len(rows):
-            yield piece(rows, batch, logs, sway)
+    def updated(batch: PlacedRows) -> tuple[T | None, list[tuple[Array, Sample]]]:
+        rows, sample = batch.places, batch.sample
+        logs, sway, unsafe = _downdated(downdater, sample)
+        if not unsafe.any():
+            return report(piece(rows, sample, logs, sway)), []
+        safe, risky = ~unsafe, [(rows[unsafe], sample.rows(unsafe))]
+        if not safe.any():
+            return None, risky
+        return report(piece(rows[safe], sample.rows(safe), logs[:, safe], sway[safe])), risky
+
+    total, risky = batches.summed(updated)
     if not risky:
-        return
+        return cast(T, total)
     rows, sample = np.concatenate([at for at, _ in risky]), Sample.joined([s for _, s in risky])
-    kind, rest, start = statistics.moments.kind, None, 0
-    for batch in batches():
-        safe, start = np.isin(start + np.arange(len(batch)), rows, invert=True), start + len(batch)
-        if safe.any():
-            part = ClassStatistics.of(batch[safe], kind)
-            rest = rest + part if rest else part
-    yield piece(
-        rows, sample, *_refit_each(learner, model, sample, _without_each(sample[:], rest, kind))
-    )
+
+    def others(batch: PlacedRows) -> ClassStatistics | None:
+        safe = np.isin(batch.places, rows, invert=True)
+        return ClassStatistics.of(batch.sample[safe], kind) if safe.any() else None
+
+    folds = _without_each(sample[:], batches.summed(others), kind)
+    return added(total, report(piece(rows, sample, *_refit_each(learner, model, sample, folds))))
 
 
 def _downdated(downdater: Downdater | None, batch: Sample) -> tuple[Array, Array, Array]:

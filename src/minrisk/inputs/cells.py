@@ -99,15 +99,20 @@ def categories_of(
                 words[cell] = count
         if not are_categories(words, figures, text):
             return ()
-    if len(present) > MAX_CATEGORIES:
+    refuse_many_categories(name, len(present))
+    return tuple(sorted({label_text(cell) for cell in present}))
+
+
+def refuse_many_categories(name: str, count: int) -> None:
+    """Refuse a column with so many different texts that they are no categories."""
+    if count > MAX_CATEGORIES:
         raise InputError(
             "Column {name!r} has {count:,} different texts; the limit is {limit:,} categories.",
             "Leave it out if it names or describes the rows.",
             name=name,
-            count=len(present),
+            count=count,
             limit=MAX_CATEGORIES,
         )
-    return tuple(sorted({label_text(cell) for cell in present}))
 
 
 def category_codes(

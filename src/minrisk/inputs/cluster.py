@@ -1,12 +1,12 @@
 """Dask collections: recognised without importing Dask, and never collected."""
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
+from minrisk.inputs.passes import added
 from minrisk.messages import InputError, Message, errors_at
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import serial, spans
@@ -69,8 +69,7 @@ def _leaf(
 
 
 def _sum(*parts: Any) -> Any:
-    present = [part for part in parts if part is not None]
-    return reduce(operator.add, present) if present else None
+    return reduce(added, parts)
 
 
 def _delayed(X: Any) -> list[Any]:

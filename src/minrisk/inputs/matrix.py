@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from minrisk.inputs.cluster import is_lazy
+from minrisk.inputs.labels import sorted_labels
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.numerics import Array, Rows, picked
 from minrisk.numerics.blocks import block_rows, spans
@@ -122,6 +123,33 @@ class Schema(Storable, kind="features"):
             return array
         return self._from_columns(list(array.T), notices)
 
+    def widened(self, X: Any) -> "Schema":
+        """This schema with the categories of a further batch `X` too."""
+        if not self.categories:
+            return self
+        from minrisk.inputs.cells import categories_of, distinct
+
+        if is_frame(X):
+            columns = self._matched(frame_columns(X)[0])
+        else:
+            self._check_width(len(columns := list(_array(X).reshape(len(X), -1).T)))
+        found = {
+            j: categories_of(distinct(columns[j], self.features[j]), self.features[j], True)
+            for j in self.categories
+        }
+        return self | replace(self, categories=found)
+
+    def __or__(self, other: "Schema") -> "Schema":
+        """The same columns, with the categories of both."""
+        if self.categories == other.categories:
+            return self
+        from minrisk.inputs.cells import refuse_many_categories
+
+        both = {j: sorted_labels({*v, *other.categories[j]}) for j, v in self.categories.items()}
+        for j, values in both.items():
+            refuse_many_categories(self.features[j], len(values))
+        return replace(self, categories=both)
+
     def _matches_by_name(self, other: "Schema") -> bool:
         """Whether names say where `other`'s columns go; x1, x2, ... count only if both use them."""
         if not (self.names and other.names):
@@ -212,6 +240,11 @@ class Encoded:
         """All rows as one float64 array."""
         return np.asarray(self.rows[:], dtype=np.float64)
 
+    def column(self, j: int) -> Array:
+        """One column, without stacking the others."""
+        rows = self.rows
+        return rows.columns[j] if isinstance(rows, StackedColumns) else rows[:][:, j]
+
     def decoded(self) -> dict[str, Array]:
         """Each column by name. A categorical one holds its texts, and None for a gap."""
         columns = list(self.array().T)
@@ -272,6 +305,19 @@ def training_rows(X: Any, categorical: Categorical = None) -> Encoded:
             found[j] = categories_of(columns[j], name, j in declared, j in types)
     schema = replace(schema, categories={j: values for j, values in found.items() if values})
     return Encoded(schema._from_columns(columns, None), schema)
+
+
+def batch_rows(X: Any, categorical: Categorical, earlier: Schema | None) -> Encoded:
+    """`training_rows` for one batch of many. The first settles which columns are categorical."""
+    if earlier:
+        return Encoded((schema := earlier.widened(X)).rows(X), schema)
+    rows = training_rows(X, categorical)
+    # Such a column has passed for numbers only if it has no values yet.
+    texts = [*_declared(rows.schema, categorical), *(frame_columns(X)[1] if is_frame(X) else ())]
+    categories = {
+        j: rows.schema.categories.get(j, ()) for j in sorted({*texts, *rows.schema.categories})
+    }
+    return replace(rows, schema=replace(rows.schema, categories=categories))
 
 
 def _declared(schema: Schema, categorical: Categorical) -> Sequence[int]:

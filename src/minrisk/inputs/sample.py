@@ -117,3 +117,15 @@ class Sample:
     def numeric(self) -> "Sample":
         """The columns that are not categorical."""
         return self.select(self.schema.numeric)
+
+
+@dataclass(frozen=True)
+class PlacedRows:
+    """One batch of many, and the place of its first row among all, counted from 0."""
+
+    sample: Sample
+    start: int = 0
+
+    @property
+    def places(self) -> Array:
+        return self.start + np.arange(len(self.sample))

@@ -19,7 +19,8 @@ from minrisk.inputs.matrix import Schema
 from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number, whole
 from minrisk.messages import InputError, Message, Notice, listed
-from minrisk.methods.columns import comparable, unmeasured_categories
+from minrisk.methods.categories import CategoryCounts, category_counts, category_shares
+from minrisk.methods.columns import unmeasured_notices
 from minrisk.methods.covariances import CovariancePlan
 from minrisk.methods.statistics import ClassStatistics, traces_of
 from minrisk.methods.weights import weighed
@@ -142,34 +143,36 @@ class DensityMethod(Method):
         """Fit `ClassDensities` to rows of numbers, which may have gaps."""
 
     def fit(self, sample: Sample, learner: "Learner") -> Fit:
-        if not (categories := sample.schema.categories):
+        if not (schema := sample.schema).categories:
             return self.fit_numeric(sample)
-        X, smoothing = sample.X.array(), 1.0 if self.smoothing is None else self.smoothing
-        tables = {j: _shares(sample, X[:, j], len(v), smoothing) for j, v in categories.items()}
-        means = np.full((len(sample.classes), X.shape[1]), np.nan)
-        if rest := self.fit_numeric(sample.numeric()) if sample.schema.numeric else None:
-            means[:, sample.schema.numeric] = rest.means
+        rest = self.fit_numeric(sample.numeric()) if schema.numeric else None
+        return self._beside(rest, category_counts(sample), sample.classes, schema, sample.counts)
+
+    def _beside(
+        self,
+        rest: Fit | None,
+        categories: CategoryCounts,
+        classes: tuple[Label, ...],
+        schema: Schema,
+        counts: Array,
+    ) -> Fit:
+        """The fit of the `categories`, together with that of the `rest` of the columns."""
+        smoothing = 1.0 if self.smoothing is None else self.smoothing
+        tables = {j: category_shares(each, smoothing) for j, each in categories.items()}
+        means = np.full((len(classes), schema.size), np.nan)
+        unseen = np.zeros(means.shape, dtype=bool)
+        unseen[:, list(categories)] = np.transpose([~c.any(axis=1) for c in categories.values()])
+        if rest:
+            means[:, schema.numeric] = rest.means
         densities = (
             Categorical(
                 {j: table[k] for j, table in tables.items()},
                 rest.source.densities[k] if rest else None,
             )
-            for k in range(len(means))
+            for k in range(len(classes))
         )
-        notices = [*(rest.notices if rest else ()), *unmeasured_categories(sample)]
-        return Fit(ClassDensities(densities), sample.counts, means, notices)
-
-
-def _shares(sample: Sample, column: Array, size: int, smoothing: float) -> Array:
-    seen = ~np.isnan(column)
-    cells = sample.y.codes[seen].astype(np.intp) * size + column[seen].astype(np.intp)
-    weights = None if sample.weights is None else sample.weights[seen]
-    counts = np.bincount(cells, weights, len(sample.classes) * size).reshape(-1, size)
-    # A fold may lack a category altogether. It is then as good as missing: equal in all classes.
-    known = counts.any(axis=0)
-    table = np.where(known, comparable(counts) + smoothing, 0.0)
-    table[~table.any(axis=1)] = known if known.any() else 1
-    return np.where(known, table / table.sum(axis=1, keepdims=True), 1e-12)
+        notices = [*(rest.notices if rest else ()), *unmeasured_notices(unseen, classes, schema)]
+        return Fit(ClassDensities(densities), counts, means, notices)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,9 +196,32 @@ class MomentMethod(Method):
         """Whether its posteriors are those of `plan`'s Gaussians, from which a row can be taken."""
         return False
 
+    def kind_for(self, sample: Sample) -> MomentKind:
+        """The `moment_kind` for rows with these classes and columns."""
+        return self.moment_kind(len(sample.classes), len(sample.schema.numeric))
+
     def statistics(self, sample: Sample) -> ClassStatistics:
         """The cheapest statistics that give this sample's model."""
-        return ClassStatistics.of(sample, self.moment_kind(len(sample.classes), sample.schema.size))
+        return ClassStatistics.of(sample, self.kind_for(sample))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MomentDensity(DensityMethod, MomentMethod):
+    """A density that needs only class moments. Its category counts add up as they do."""
+
+    @abstractmethod
+    def fit_moments(self, statistics: ClassStatistics) -> Fit:
+        """Fit `ClassDensities` to the statistics of numeric columns."""
+
+    def fit_numeric(self, sample: Sample) -> Fit:
+        return self.fit_moments(self.statistics(sample))
+
+    def fit_statistics(self, statistics: ClassStatistics) -> Fit:
+        if not (schema := statistics.schema).categories:
+            return self.fit_moments(statistics)
+        rest = self.fit_moments(statistics.numeric()) if schema.numeric else None
+        counts = rest.counts if rest else statistics.moments.count
+        return self._beside(rest, statistics.categories, statistics.classes, schema, counts)
 
 
 @dataclass(frozen=True)

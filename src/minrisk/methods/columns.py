@@ -6,7 +6,6 @@ import numpy as np
 
 from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Schema
-from minrisk.inputs.sample import Sample
 from minrisk.messages import Notice, NoticeKind, listed
 from minrisk.methods.statistics import out_of_range
 from minrisk.numerics import Array
@@ -85,20 +84,6 @@ def unmeasured_notices(unseen: Array, classes: tuple[Label, ...], schema: Schema
         return []
     labels = listed(classes[k] for k in np.flatnonzero(unseen.any(axis=1)))
     return [_UNMEASURED(names=schema.quote(unseen.max(axis=0)), label=labels)]
-
-
-def unmeasured_categories(sample: Sample) -> list[Notice]:
-    """Name the categorical columns that some class never has."""
-    X, K = sample.X.array(), len(sample.classes)
-    unseen = np.zeros((K, X.shape[1]), dtype=bool)
-    for j in sample.schema.categories:
-        unseen[:, j] = np.bincount(sample.y.codes, ~np.isnan(X[:, j]), K) == 0
-    return unmeasured_notices(unseen, sample.classes, sample.schema)
-
-
-def comparable(counts: Array) -> Array:
-    """A column's (K, categories) counts; the same for all classes if one has none."""
-    return counts if counts.any(axis=1).all() else np.tile(counts.sum(axis=0), (len(counts), 1))
 
 
 def column_roles(moments: Moments, schema: Schema, unmeasured: Array | None = None) -> ColumnRoles:

@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,9 @@ class ClassRows:
         self.gaps = [Gaps.of(block) for block in self.blocks]
         self.block_weights = [self.weights[rows] for rows in self.places]
         self.small = len(X) <= step
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ClassRows, (self.X, self.weights)
 
     def __len__(self) -> int:
         return len(self.X)

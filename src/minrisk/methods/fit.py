@@ -7,10 +7,12 @@ from minrisk.decision.model import BayesModel
 from minrisk.inputs.cluster import is_lazy, summed
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.leaks import leak_notices
-from minrisk.inputs.matrix import Categorical
+from minrisk.inputs.matrix import Categorical, Schema, batch_rows
+from minrisk.inputs.passes import Remote
 from minrisk.inputs.sample import Sample
-from minrisk.messages import InputError, warn
+from minrisk.messages import warn
 from minrisk.methods.base import MomentMethod
+from minrisk.methods.batches import batch_statistics, gathered
 from minrisk.methods.fisher import Fisher, FisherMethod
 from minrisk.methods.registry import learner_named, with_options
 from minrisk.methods.statistics import ClassStatistics
@@ -69,9 +71,8 @@ def fit(
     """
     learner = learner_named(density, priors, loss, **options)
     if is_lazy(X):
-        if categorical is not None:
-            raise InputError("Text columns cannot be distributed.", "Encode or drop them.")
-        model = learner.fit_statistics(statistics_of(learner.distributable(), X, y, weights))
+        statistics = statistics_of(learner.distributable(), X, y, weights, categorical)
+        model = learner.fit_statistics(statistics)
     else:
         model = learner.fit(
             sample := Sample.of(X, y, weights, categorical, groups, order, amounts_in(loss))
@@ -119,24 +120,22 @@ def fisher(
     return result
 
 
-def statistics_of(method: MomentMethod, X: Any, y: Any, weights: Any) -> ClassStatistics:
-    """The statistics of rows in memory or of Dask partitions, from which only moments travel."""
-    lazy = is_lazy(X)
+def statistics_of(
+    method: MomentMethod, X: Any, y: Any, weights: Any, categorical: Categorical = None
+) -> ClassStatistics:
+    """The statistics of rows in memory or of Dask partitions, from which only sums travel."""
+    if not is_lazy(X):
+        sample = weighed(Sample.of(X, y, weights, categorical))
+        return ClassStatistics.of(sample, method.kind_for(sample)).sketched(sample)
+
+    def sample_of(schema: Schema | None, X: Any, y: Any, weights: Any) -> Sample:
+        return weighed(Sample.of(batch_rows(X, categorical, schema), y, weights), partition=True)
 
     def of_part(X: Any, y: Any, weights: Any, first: ClassStatistics | None) -> ClassStatistics:
-        sample = weighed(Sample.of(X, y, weights), partition=lazy)
-        kind = (
-            first.moments.kind
-            if first
-            else method.moment_kind(len(sample.classes), sample.schema.size)
-        )
-        statistics = ClassStatistics.of(sample, kind)
-        if lazy and sample.schema.categories:
-            raise InputError("Text columns cannot be distributed.", "Encode or drop them.")
-        if lazy and statistics.gaps:
-            raise InputError(
-                "EM for missing values cannot be distributed.", "Drop or fill the incomplete rows."
-            )
-        return statistics.sketched(sample, first)
+        sample = sample_of(first.schema if first else None, X, y, weights)
+        return batch_statistics(method, sample, first)
 
-    return summed(of_part, X, y, weights)
+    total = summed(of_part, X, y, weights)
+    schema = total.schema
+    partitions = Remote[Any](lambda work: summed(lambda *a: work(a[:3], a[3]), X, y, weights))
+    return gathered(method, partitions.map(lambda part: sample_of(schema, *part)), total)

@@ -63,6 +63,14 @@ def splits(
     return found
 
 
+def fold_numbers(batch: Sample, folds: int, seed: int) -> Array:
+    """For each row, which of the `splits` of this batch alone holds it out."""
+    numbers = np.zeros(len(batch), np.min_scalar_type(folds))
+    for fold, test in enumerate(_stratified(batch, copy_groups(batch), folds, 1, seed, None)):
+        numbers[test] = fold
+    return numbers
+
+
 def rows_stand_alone(sample: Sample) -> bool:
     """Whether any one row may be held out: there are no groups, no order and no copies."""
     return sample.groups is None and sample.order is None and copy_groups(sample) is None
@@ -161,15 +169,18 @@ def _other_parts(
     """For parts that share the rows out: the merged moments of all but each, where they serve."""
     method, K, d = learner.mergeable, len(sample.classes), sample.schema.size
     small = len(parts) * K * d <= len(sample)
-    if not (method and small and are_counts(sample.weights)) or sample.schema.categories:
+    if not (method and small and are_counts(sample.weights)):
         return []
-    each = [ClassStatistics.of(part, method.moment_kind(K, d)) for part in parts]
+    each = [ClassStatistics.of(part, method.kind_for(part)) for part in parts]
     if any(statistics.gaps for statistics in each):
         return []
-    moments = [statistics.moments for statistics in each]
-    before, after = list(accumulate(moments[:-1])), list(accumulate(moments[:0:-1]))[::-1]
-    rests = [after[0], *map(operator.add, before[:-1], after[1:]), before[-1]]
-    return [replace(each[0], moments=rest) if rest.count.all() else None for rest in rests]
+    return [rest if rest.moments.count.all() else None for rest in all_but_each(each)]
+
+
+def all_but_each(parts: Sequence[ClassStatistics]) -> list[ClassStatistics]:
+    """For each of two or more parts, the sum of the others."""
+    before, after = list(accumulate(parts[:-1])), list(accumulate(parts[:0:-1]))[::-1]
+    return [after[0], *map(operator.add, before[:-1], after[1:]), before[-1]]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from minrisk.densities.gaussian import Gaussian
 from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import number
 from minrisk.messages import Message, Notice, NoticeKind
-from minrisk.methods.base import DensityMethod, Fit, Learner, MomentMethod, option
+from minrisk.methods.base import Fit, Learner, MomentDensity, option
 from minrisk.methods.covariances import CovariancePlan, Shape, plan_covariances
 from minrisk.methods.folds import InnerFolds
 from minrisk.methods.incomplete import expected_moments
@@ -67,7 +67,7 @@ def _share(value: object, name: str) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lda(DensityMethod, MomentMethod):
+class Lda(MomentDensity):
     """Gaussians with one pooled covariance."""
 
     name = "lda"
@@ -109,11 +109,8 @@ class Lda(DensityMethod, MomentMethod):
             expected, replace(needed, ddof=self.ddof, **self._shares()), tuple(remarks)
         )
 
-    def fit_statistics(self, statistics: ClassStatistics) -> Fit:
+    def fit_moments(self, statistics: ClassStatistics) -> Fit:
         return self.estimate(statistics).fit()
-
-    def fit_numeric(self, sample: Sample) -> Fit:
-        return self.fit_statistics(self.statistics(sample))
 
     def fit(self, sample: Sample, learner: Learner) -> Fit:
         if not (names := self._open):
@@ -162,7 +159,7 @@ class Naive(Qda):
 
     def statistics(self, sample: Sample) -> ClassStatistics:
         n, d = sample.X.rows.shape
-        if d <= NAIVE_SEARCH_WIDTH and n > 2_000:
+        if d <= NAIVE_SEARCH_WIDTH and n > 2_000 and not sample.schema.categories:
             # Columns that are independent on a few rows are independent on all.
             probe = np.array(sample.X.rows[:: max(1, n // (2 * d + 32))], dtype=np.float64)
             with np.errstate(all="ignore"):

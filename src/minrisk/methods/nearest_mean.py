@@ -6,9 +6,8 @@ import numpy as np
 
 from minrisk.decision.source import ClassDensities
 from minrisk.densities.gaussian import Gaussian
-from minrisk.inputs.sample import Sample
 from minrisk.messages import Message
-from minrisk.methods.base import DensityMethod, Fit, MomentMethod
+from minrisk.methods.base import Fit, MomentDensity
 from minrisk.methods.gaussians import Naive
 from minrisk.methods.statistics import ClassStatistics
 from minrisk.numerics.covariance import Covariance
@@ -16,7 +15,7 @@ from minrisk.numerics.moments import MomentKind
 
 
 @dataclass(frozen=True, kw_only=True)
-class NearestMean(DensityMethod, MomentMethod):
+class NearestMean(MomentDensity):
     """Gaussians with one variance for all classes and columns, so distances are Euclidean."""
 
     name = "nearest-mean"
@@ -34,7 +33,7 @@ class NearestMean(DensityMethod, MomentMethod):
     def moment_kind(self, classes: int, d: int) -> MomentKind:
         return "diagonal"
 
-    def fit_statistics(self, statistics: ClassStatistics) -> Fit:
+    def fit_moments(self, statistics: ClassStatistics) -> Fit:
         start = Naive(ddof=self.ddof, pooling=1.0).estimate(statistics)
         pooled = start.gaussians()[0].covariance
         used = ~(start.plan.roles.constant | start.plan.roles.unmeasured)
@@ -43,6 +42,3 @@ class NearestMean(DensityMethod, MomentMethod):
         )
         source = ClassDensities(Gaussian.of(mean, shared) for mean in start.moments.mean)
         return Fit(source, start.moments.count, start.moments.mean, start.remarks)
-
-    def fit_numeric(self, sample: Sample) -> Fit:
-        return self.fit_statistics(self.statistics(sample))

@@ -1,15 +1,17 @@
 """All that a Gaussian fit keeps of its rows. It adds up over batches."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, cast
 
 import numpy as np
 
-from minrisk.inputs.labels import Label, Labels, sorted_labels
+from minrisk.inputs.labels import Label, sorted_labels
 from minrisk.inputs.matrix import Schema
+from minrisk.inputs.passes import Held, Passes
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
+from minrisk.methods.categories import CategoryCounts, category_counts
 from minrisk.numerics import Array
 from minrisk.numerics.deciles import ColumnSummary, deciles
 from minrisk.numerics.moments import MomentKind, Moments, class_moments
@@ -22,16 +24,20 @@ MAX_COVARIANCE_NUMBERS = 250_000_000
 
 @dataclass(frozen=True)
 class ClassStatistics:
-    """The `moments` of the complete rows by label, and the rows with `gaps`, which EM revisits.
+    """By label, the counts of the `categories`, and the `moments` of the numeric columns.
 
-    `classes` lists even a class whose rows all have gaps. Once EM has filled the gaps in,
-    `unmeasured` marks the columns that some class never had.
+    The moments leave out the rows with gaps in those columns. `gaps` is their number, and EM
+    finds them among `rows`, which a sum of batches has yet to be given. `classes` lists even a
+    class whose rows all have gaps. Once EM has filled the gaps in, `unmeasured` marks the columns
+    that some class never had.
     """
 
     classes: tuple[Label, ...]
     moments: Moments
     schema: Schema
-    gaps: tuple[Sample, ...] = ()
+    categories: CategoryCounts = field(default_factory=dict)
+    gaps: int = 0
+    rows: Passes[Sample] | None = None
     angles: RowAngles | None = None
     unmeasured: Array | None = None
     columns: ColumnSummary | None = None
@@ -40,16 +46,31 @@ class ClassStatistics:
     def of(cls, sample: Sample, kind: MomentKind) -> "ClassStatistics":
         """One batch. With gaps, pooled moments are too little for EM, and become full ones."""
         schema, K = sample.schema, len(sample.classes)
+        if schema.categories:
+            numbers = cls.of(sample.numeric(), kind) if schema.numeric else cls._counted(sample)
+            return replace(numbers, schema=schema, categories=category_counts(sample))
         refuse_too_wide(schema.size, K, kind)
         moments = class_moments(sample.X.rows, sample.y.codes, K, kind, sample.weights)
         if np.isfinite(moments.squares).all():
             return cls(sample.classes, moments, schema)
         schema.refuse_infinity(sample.X.rows)
+        sample = replace(sample, X=replace(sample.X, rows=sample.X.array()))
         incomplete = np.isnan(sample.X.array()).any(axis=1)
         if not incomplete.any():
             raise out_of_range(schema, np.asarray(~np.isfinite(moments.squares).all(axis=0)))
-        complete, gaps = sample.rows(~incomplete), sample.rows(incomplete)
-        return replace(cls.of(complete, "full" if kind == "pooled" else kind), gaps=(gaps,))
+        complete = cls.of(sample.rows(~incomplete), "full" if kind == "pooled" else kind)
+        return replace(complete, gaps=int(incomplete.sum()), rows=Held([sample.rows(incomplete)]))
+
+    @classmethod
+    def _counted(cls, sample: Sample) -> "ClassStatistics":
+        """With no numeric column, the moments are the sizes of the classes alone."""
+        counts, nothing = sample.counts, np.empty((len(sample.classes), 0))
+        moments = Moments("diagonal", counts, counts, counts, nothing, nothing)
+        return cls(sample.classes, moments, sample.schema)
+
+    def numeric(self) -> Self:
+        """The numeric columns alone."""
+        return replace(self, schema=self.schema.select(self.schema.numeric), categories={})
 
     def sketched(self, sample: Sample, earlier: "ClassStatistics | None" = None) -> Self:
         """With the sketch and summary of `sample`, in a form that adds to the `earlier` batches."""
@@ -61,36 +82,62 @@ class ClassStatistics:
         return replace(self, angles=angles, columns=columns)
 
     def __add__(self, other: "ClassStatistics") -> "ClassStatistics":
-        classes = sorted_labels({*self.classes, *other.classes})
-        refuse_too_wide(self.schema.size, len(classes), self.moments.kind)
-        a, b = self._over(classes), other._over(classes)
-        angles = a.angles + b.angles if a.angles and b.angles else None
-        columns = a.columns + b.columns if a.columns and b.columns else None
-        moments, gaps = a.moments + b.moments, a.gaps + b.gaps
-        return replace(a, moments=moments, gaps=gaps, angles=angles, columns=columns)
-
-    def _over(self, classes: tuple[Label, ...]) -> Self:
-        index = {label: k for k, label in enumerate(self.classes)}
-        places = np.array([index.get(label, -1) for label in classes])
-        angles = self.angles and self.angles.take(places)
-        columns, moments = self.columns and self.columns.take(places), self.moments.take(places)
-        return replace(self, classes=classes, moments=moments, angles=angles, columns=columns)
-
-    def renamed(self, names: Sequence[Label]) -> Self:
-        """For classes that are codes: the same rows, with class c called `names[c]`."""
-
-        def called(codes: Sequence[int]) -> tuple[Label, ...]:
-            return tuple(names[code] for code in codes)
-
-        gaps = tuple(replace(s, y=Labels(called(s.classes), s.y.codes)) for s in self.gaps)
-        renamed = replace(self, classes=called(self.classes), gaps=gaps)
-        return renamed._over(sorted_labels(renamed.classes))
-
-    def incomplete(self) -> Sample:
-        """All rows with gaps, coded by `classes`."""
-        return Sample.joined(
-            [replace(s, y=Labels(self.classes, s.y.codes_in(self.classes))) for s in self.gaps]
+        classes, schema = sorted_labels({*self.classes, *other.classes}), self.schema | other.schema
+        refuse_too_wide(len(schema.numeric), len(classes), self.moments.kind)
+        a, b = self._over(classes, schema), other._over(classes, schema)
+        alike = a.moments.kind == b.moments.kind
+        return replace(
+            a,
+            moments=a.moments + b.moments if alike else _pooled(a.moments) + _pooled(b.moments),
+            categories={j: counts + b.categories[j] for j, counts in a.categories.items()},
+            gaps=a.gaps + b.gaps,
+            rows=None,
+            angles=a.angles + b.angles if a.angles and b.angles else None,
+            columns=a.columns + b.columns if a.columns and b.columns else None,
         )
+
+    def _over(self, classes: tuple[Label, ...], schema: Schema) -> Self:
+        """In these classes and categories, which include its own."""
+        places, own, categories = _places(classes, self.classes), self.schema.categories, {}
+        for j, counts in self.categories.items():
+            padded = np.pad(counts, (0, 1))  # Where an index of -1 leads.
+            categories[j] = padded[np.ix_(places, _places(schema.categories[j], own[j]))]
+        # The sketch and the summary are made of the categories' codes, and are lost if those move.
+        stay = all(schema.categories[j][: len(texts)] == texts for j, texts in own.items())
+        return replace(
+            self,
+            classes=classes,
+            schema=schema,
+            moments=self.moments.take(places),
+            categories=categories,
+            angles=self.angles.take(places) if self.angles and stay else None,
+            columns=self.columns.take(places) if self.columns and stay else None,
+        )
+
+    def renamed(
+        self, classes: Sequence[Label], categories: Mapping[int, Sequence[Any]], schema: Schema
+    ) -> Self:
+        """For classes and categories that are codes: the same rows, by name and under `schema`.
+
+        Class c is called `classes[c]`, and category c of column j `categories[j][c]`.
+        """
+        texts = {
+            j: tuple(categories[j][code] for code in cast(Sequence[int], codes))
+            for j, codes in self.schema.categories.items()
+        }
+        names = tuple(classes[code] for code in self.classes)
+        renamed = replace(self, classes=names, schema=replace(schema, categories=texts))
+        return renamed._over(sorted_labels(names), schema)
+
+
+def _places(wanted: Sequence[Label], present: Sequence[Label]) -> Array:
+    """The index in `present` of each of `wanted`, or -1."""
+    index = {value: k for k, value in enumerate(present)}
+    return np.array([index.get(value, -1) for value in wanted], dtype=np.intp)
+
+
+def _pooled(moments: Moments) -> Moments:
+    return replace(moments, kind="pooled", scatter=moments.scatter.sum(axis=0, keepdims=True))
 
 
 def traces_of(sample: Sample) -> tuple[RowAngles, ColumnSummary]:

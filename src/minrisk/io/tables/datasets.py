@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,8 @@ from minrisk.io.tables.table import FileOptions, FileTable
 from minrisk.messages import InputError, Message, listed
 from minrisk.numerics import Array
 from minrisk.progress import track
+
+_KEPT_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -134,6 +137,13 @@ def gap_notes(unlabelled: int, gaps: int) -> list[Message]:
     return notes + [Message("{n} cell(s) are missing.", n=gaps)] * bool(gaps)
 
 
+def recoded(column: Array, places: Sequence[int] | Array | None) -> Array:
+    """A column with each category's code replaced by its place. One of numbers has no `places`."""
+    if places is None:
+        return column
+    return np.append(places, np.nan)[np.fmax(column, -1).astype(np.intp)]
+
+
 class TrainingFiles:
     """Reads labelled rows in batches. Go through `batches`, then call `finish`."""
 
@@ -143,16 +153,18 @@ class TrainingFiles:
         self.first: FileTable | None = None
         self.notes: list[Message] = []
         self.split_columns = SplitColumns(selection)
+        self.head: tuple[TrainingBatch, ...] = ()
+        self.head_is_all = False
 
     def _start(self, table: FileTable) -> None:
         self.first = replace(table, frame=table.frame.clear(), lines=table.lines.clear())
         self.roles: ColumnRoles = training_roles(table, self.selection, self.per_file)
         selection, declared = self.selection, set(declared_categorical(table, self.selection))
-        self.categories = {
-            j: Spellings(name, table.source, selection.case, missing=selection.missing)
+        self.categorical = [
+            j
             for j, name in enumerate(self.roles.features)
             if name in declared or is_categorical(table, name, selection)
-        }
+        ]
         self.notation = Notation(selection.decimal, selection.missing)
         self.notes += [*table.notes, *self.roles.notes]
         self._forget()
@@ -162,11 +174,34 @@ class TrainingFiles:
         self.labels = Spellings(
             self.roles.label, source, selection.case, selection.renames, selection.missing_labels
         )
+        self.categories = {
+            j: Spellings(self.roles.features[j], source, selection.case, missing=selection.missing)
+            for j in self.categorical
+        }
         self.unlabelled = self.gaps = 0
         self.drawn = RowsByClass(len(self.roles.features))
 
     def batches(self, only: int | None = None) -> Iterator[TrainingBatch]:
-        """The rows of every file, or `only` of one."""
+        """The rows of every file, or `only` of one.
+
+        A later pass gets the first few batches from memory, since it may want no more.
+        """
+        if only is not None:
+            yield from self._read(only)
+        elif self.head:
+            yield from self.head
+            if not self.head_is_all:
+                yield from islice(self._read(None), len(self.head), None)
+        else:
+            head, cells, is_all = [], 0, True
+            for batch in self._read(None):
+                if is_all := cells <= _KEPT_CELLS:
+                    head.append(batch)
+                    cells += len(batch.codes) * len(batch.columns)
+                yield batch
+            self.head, self.head_is_all = tuple(head), is_all
+
+    def _read(self, only: int | None) -> Iterator[TrainingBatch]:
         names = file_classes(self.sources) if self.per_file else [""] * len(self.sources)
         chosen = range(len(names)) if only is None else [only]
         reading, selection = options_for(self.selection), self.selection
@@ -189,14 +224,20 @@ class TrainingFiles:
         other._forget()
         return other
 
-    def absorb(self, other: "TrainingFiles") -> list[int]:
-        """Take over what a `fresh` reader has seen; return its labels' codes as this one's."""
+    def absorb(self, other: "TrainingFiles") -> tuple[list[int], dict[int, list[int]]]:
+        """Take over what a `fresh` reader has seen.
+
+        Return the codes of its labels, and of each column's categories, as this one's.
+        """
         codes = self.labels.absorb(other.labels)
+        categories = {j: own.absorb(other.categories[j]) for j, own in self.categories.items()}
         self.unlabelled += other.unlabelled
+        self.gaps += other.gaps
         drawn, places = other.drawn, np.array(codes, dtype=np.intp)
         if codes:
-            self.drawn.add(list(drawn.X.T), places[drawn.y], self.labels.counts, drawn.lots)
-        return codes
+            columns = [recoded(column, categories.get(j)) for j, column in enumerate(drawn.X.T)]
+            self.drawn.add(columns, places[drawn.y], self.labels.counts, drawn.lots)
+        return codes, categories
 
     def _aligned(self, table: FileTable) -> FileTable:
         """A later file under the first file's column names."""
@@ -340,10 +381,8 @@ def read_training(sources: Sequence[TableSource], selection: ColumnSelection) ->
     columns = []
     for j in settled.kept:
         column = np.concatenate([batch.columns[j] for batch in batches])
-        if j in files.categories:
-            places = np.append(files.categories[j].settled()[1], np.nan)
-            column = places[np.nan_to_num(column, nan=-1).astype(np.intp)]
-        columns.append(column)
+        spellings = files.categories.get(j)
+        columns.append(recoded(column, spellings.settled()[1] if spellings else None))
     places = settled.places.astype(code_type(len(settled.classes)))
     y = Labels(settled.classes, places[np.concatenate([batch.codes for batch in batches])])
     amounts = {

@@ -60,12 +60,15 @@ class QueryFiles:
         )
 
     def __iter__(self) -> Iterator[QueryBatch]:
+        return self._batches(self.sources)
+
+    def _batches(self, sources: Sequence[TableSource]) -> Iterator[QueryBatch]:
         self.rows = self.unlabelled = self.gaps = 0
         self.split_columns = SplitColumns(self.selection)
         self.counts = np.zeros(len(self.model.classes), dtype=np.int64)
         self.idle = dict(self.selection.renames if self.labelled else {})
         self.remarks: dict[Message, None] = {}
-        for source in self.sources:
+        for source in sources:
             for roles, table in self._tables(source):
                 truth = self._truth(table, roles, source) if self.labelled else None
                 if truth is not None and (truth < 0).any():
@@ -83,7 +86,9 @@ class QueryFiles:
     def _tables(self, source: TableSource) -> Iterator[tuple[ColumnRoles, FileTable]]:
         """Batches short enough for their results too, which grow with the classes."""
         roles, step = None, block_rows(len(self.model.classes))
-        for read in track(read_batches(source, self.reading), batch_count([source])):
+        tables, count = read_batches(source, self.reading), batch_count([source])
+        # A bar of one step would show nothing, and silence the work inside it.
+        for read in track(tables, count) if count > 1 else tables:
             table, totals = without_totals(read) if self.labelled else (read, [])
             self.remarks |= dict.fromkeys(totals)
             self.roles = roles = roles or self._roles(table)
@@ -166,12 +171,22 @@ class QueryFiles:
         self.remarks |= dict.fromkeys(spellings.notices())
         return truth
 
-    def samples(self) -> Iterator[Sample]:
-        """Labelled rows, in the classes and columns of the model."""
+    def samples(self, only: int | None = None) -> Iterator[Sample]:
+        """Labelled rows of every file or `only` of one, in the classes and columns of the model."""
         classes = self.model.classes
-        for batch in self:
+        for batch in self if only is None else self._batches([self.sources[only]]):
             if batch.truth is not None and len(batch.truth):
                 yield Sample(batch.X, Labels(classes, batch.truth.astype(code_type(len(classes)))))
+
+    def absorb(self, other: "QueryFiles") -> "QueryFiles":
+        """This reader, counting also what a copy of it has seen in a later file."""
+        self.rows += other.rows
+        self.unlabelled += other.unlabelled
+        self.gaps += other.gaps
+        self.counts += other.counts
+        self.idle = {old: new for old, new in self.idle.items() if old in other.idle}
+        self.remarks |= other.remarks
+        return self
 
     def notes(self) -> list[Message]:
         """After reading: what was understood."""

@@ -72,6 +72,11 @@ class ColumnSelection:
         return [text and table.column(text, key) for key, text in given.items()]
 
     @property
+    def needs_all_rows(self) -> bool:
+        """Whether it names groups, times or costs, with which rows are held out only in memory."""
+        return bool(self.group or self.time or self.amounts)
+
+    @property
     def missing_labels(self) -> list[str]:
         """A number that marks a gap among measurements, such as 0, can still be a class."""
         return [text for text in self.missing if not cells.is_number(text)]

@@ -123,6 +123,9 @@ class Spellings:
     def absorb(self, other: "Spellings") -> list[int]:
         """Count what `other` has seen; return its codes as this one's."""
         self.renamed |= other.renamed
+        self.gap_words |= other.gap_words
+        for value, written in other.figures.items():
+            self.figures.setdefault(value, set()).update(written)
         return [self._count(key, seen) for key, seen in zip(other.codes, other.seen, strict=True)]
 
     def _count(self, key: Label, spellings: Counter[Label]) -> int:
