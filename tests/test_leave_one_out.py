@@ -56,6 +56,18 @@ def awkward_sets():
     yield "whole numbers", np.rint(X), y
     yield "far class", X + 1e4 * (y == 0)[:, None], y
     yield "wide", noise[:12], np.arange(12) % 2
+    wide, kinds, odd = noise[:12], np.arange(12) % 3, first[:12]
+    yield "wide, three classes", wide * np.logspace(-6, 6, 20) + kinds[:, None], kinds
+    yield "wide with idle columns", np.c_[wide[:, 0], np.ones(12), wide, kinds == 1], kinds
+    yield "wide, a copy but for a row", with_column(wide, 3 * odd - 2 * wide[:, 15]), kinds
+    yield "wide, a sum but for a row", np.c_[wide[:, :3].sum(axis=1) + odd, wide], kinds
+    yield "wide, constant but for a row", with_column(wide, odd), kinds
+    yield (
+        "wide, constant in a class but for a row",
+        with_column(wide, odd + kinds * noise[12:24, 0]),
+        kinds,
+    )
+    yield "wide, whole numbers", np.rint(wide), kinds
     yield "nearly wide", noise[:12, :10], np.arange(12) % 2
     for size in range(1, 6):
         yield f"class of {size}", X, np.where(np.arange(36) < size, 3, y)
@@ -203,3 +215,20 @@ def test_smoothed_priors_are_estimated_in_each_fold():
     folds = mr.cross_validate(X, y, "lda", folds=30, prior_smoothing=2.5).held_out
     refits = assert_equals_refits(X, y, "lda", prior_smoothing=2.5)
     np.testing.assert_allclose(folds.posterior, refits.posterior, atol=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"shrinkage": 0.1}], ids=str)
+@pytest.mark.parametrize("density", ["lda", "qda"])
+def test_wide_data_is_fitted_once_and_equals_refits(density, options, monkeypatch):
+    X, y = np.random.default_rng(3).normal(size=(30, 90)), np.arange(30) % 2
+    fits, fit_statistics = [], Learner.fit_statistics
+    monkeypatch.setattr(Learner, "fit_statistics", lambda *a: fits.append(1) or fit_statistics(*a))
+    result = mr.leave_one_out(X, y, density, **options)
+    assert len(fits) == 1
+    for i in (0, 17):
+        fold = mr.fit(np.delete(X, i, axis=0), np.delete(y, i), density, **options)
+        np.testing.assert_allclose(
+            result.log_posterior[i], fold.log_posterior(X[[i]])[0], atol=1e-8
+        )
+        own = [model.log_likelihood(X[[i]])[0, y[i]] for model in (result.model, fold)]
+        assert result.sway[i] == pytest.approx(own[0] - own[1])

@@ -10,9 +10,9 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.scores import Scores
 from minrisk.decision.training import FAR_OFF, Record, Training
 from minrisk.evaluation.calibration import BinnedPosteriors, Calibration
-from minrisk.evaluation.downdates import Downdater
 from minrisk.evaluation.held_out import HeldOut
 from minrisk.evaluation.validation import hold_out
+from minrisk.evaluation.wide_downdates import downdater_for
 from minrisk.inputs.labels import Label, named
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError, Message, Notice
@@ -65,7 +65,7 @@ def fit_batches(
         return model
     if statistics.gaps or statistics.categories:
         return _checked_by_folds(model, learner, rows)
-    downdater = Downdater(statistics.moments, learner.distributable().plan(statistics))
+    downdater = downdater_for(statistics.moments, learner.distributable().plan(statistics))
     with np.errstate(all="ignore"):  # The unsafe rows, which are dropped.
         logs, _, unsafe = downdater(rows.X.array(), rows.y.codes, None)
     if not (rows := rows.rows(~unsafe)).counts.all():

@@ -6,19 +6,20 @@ that the residual grows by g = n / (n - w), and takes w g r rᵀ out of the scat
 
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from minrisk.densities.base import Scorer
 from minrisk.densities.gaussian import LOG_2PI, Gaussian
 from minrisk.methods.covariances import CovariancePlan, divisors, shrink
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, spans
 from minrisk.numerics.moments import Moments, class_rows, repeats, weight_squares
+from minrisk.numerics.rank import inverse_factor
 
 # The share of a determinant that must be left for an update to keep ten digits. Where all
 # classes are updated, their differences must survive too, which takes more.
-_LEFT_ALONE = 1e-3
+LEFT_ALONE = 1e-3
 _LEFT_SHARED = 0.02
 
 
@@ -31,22 +32,23 @@ def without_one(moments: Moments, classes: list[int]) -> Moments:
     )
 
 
-def _rank_one(distance: Array, dot: Array, leverage: Array, drop: Array) -> tuple[Array, Array]:
+def rank_one(distance: Array, dot: Array, leverage: Array, drop: Array) -> tuple[Array, Array]:
     """Under Σ - drop · r rᵀ: the squared distance, and the share of |Σ| that is left."""
     left = 1 - drop * leverage
     return distance + drop * dot * dot / left, left
 
 
-class _Measured:
-    """Squared distances from Gaussians, by their fastest scorer."""
+class _Fold(NamedTuple):
+    """The `classes` whose covariance a row enters, before the row's own term is taken out.
 
-    def __init__(self, parts: list[Gaussian]) -> None:
-        self.parts = parts
-        self.scorer: Scorer = Gaussian.scorer(parts)
-        self.peaks = np.array([[g.log_peak] for g in parts])
+    That term is `drop` · r rᵀ. The matrices cover the used columns, and LDA has only one.
+    """
 
-    def distances(self, block: Array) -> Array:
-        return 2 * (self.peaks - self.scorer.absolute(block))
+    classes: Array
+    drop: Array
+    matrices: Array
+    whitening: Array
+    peaks: Array
 
 
 class Downdater:
@@ -54,13 +56,14 @@ class Downdater:
 
     def __init__(self, moments: Moments, plan: CovariancePlan) -> None:
         self.moments, self.plan = moments, plan
-        self.full = _Measured(plan.gaussians(moments))
-        self.step = min(self.full.scorer.step, block_rows(4 * len(moments.count)))
+        parts = plan.gaussians(moments)
+        self.scorer, self.peaks = Gaussian.scorer(parts), np.array([[g.log_peak] for g in parts])
+        self.step = min(self.scorer.step, block_rows(4 * len(moments.count)))
         blended = plan.shape != "lda" and (plan.pooling or plan.singular.any())
         self.plain = not (blended or plan.shrinkage or plan.roles.flat.any())
-        self._folds: dict[int, tuple[_Measured, _Measured]] = {}
+        self._folds: dict[int, _Fold] = {}
         if plan.shape == "lda":
-            self.apart = self.full.distances(moments.mean)
+            self.apart = 2 * (self.peaks - self.scorer.absolute(moments.mean))
 
     def __call__(
         self, block: Array, own: Array, weights: Array | None
@@ -68,26 +71,26 @@ class Downdater:
         """(K, m) held-out log densities, how much each row raises its own, and which are unsafe."""
         moments, plan = self.moments, self.plan
         block = block.astype(np.float64, copy=False)
-        scores = self.full.scorer.absolute(block)
+        scores = self.scorer.absolute(block)
         at = own.astype(np.intp) * len(own) + np.arange(len(own))
         fitted = scores.take(at)
         w = 1.0 if weights is None else weights
         count = moments.count.take(own)
         unsafe = moments.rows.take(own) - repeats(w) < 2
-        unsafe |= self._divisor_without(own, w) < _LEFT_ALONE * count
+        unsafe |= self._divisor_without(own, w) < LEFT_ALONE * count
         grow = count / (count - w)
         if plan.pooled_singular or not (self.plain or weights is None):
             unsafe[:] = True
-        elif self.plain and plan.shape != "naive":
+        elif self.plain and plan.shape == "naive":
+            unsafe |= ~self._plain_naive(scores, own, at, block, w, grow)
+        elif self.plain:
             unsafe |= ~self._plain(scores, own, at, w, grow)
         else:
             for k, rows in enumerate(class_rows(own, len(moments.count))):
                 if len(rows) and not unsafe[rows].all():
                     method = self._naive if plan.shape == "naive" else self._blended
                     part = scores[:, rows]
-                    unsafe[rows] |= ~method(
-                        part, k, block[rows], w if weights is None else weights[rows]
-                    )
+                    unsafe[rows] |= ~method(part, k, block[rows])
                     scores[:, rows] = part
         return scores, fitted - scores.take(at), unsafe | ~np.isfinite(scores).all(axis=0)
 
@@ -100,86 +103,106 @@ class Downdater:
     def _plain(self, scores: Array, own: Array, at: Array, w: Array | float, grow: Array) -> Array:
         """One scatter matrix over one divisor: the fitted model's distances are all it takes."""
         separate, pooled = divisors(self.moments, self.plan.ddof)
-        peaks, rank = self.full.peaks, self.full.parts[0].covariance.rank
+        peaks, rank = self.peaks, self.plan.roles.used.sum()
         peak = peaks.take(own)
         leverage = 2 * (peak - scores.take(at))
         divisor = pooled if self.plan.shape == "lda" else separate.take(own)
         lost = separate.take(own) - self._divisor_without(own, w)
         drop, shrunk = w * grow / divisor, 1 - lost / divisor
-        distance, left = _rank_one(grow * grow * leverage, grow * leverage, leverage, drop)
+        distance, left = rank_one(grow * grow * leverage, grow * leverage, leverage, drop)
         peak += (rank * np.log(shrunk) - np.log(left)) / 2
         if self.plan.shape == "lda":
             distances = 2 * (peaks - scores)
             dot = (leverage + distances - self.apart.take(own, axis=1)) / 2
-            scores[:] = peak - _rank_one(distances, dot, leverage, drop)[0] * (shrunk / 2)
+            scores[:] = peak - rank_one(distances, dot, leverage, drop)[0] * (shrunk / 2)
         scores.put(at, peak - distance * shrunk / 2)
-        return left > (_LEFT_SHARED if self.plan.shape == "lda" else _LEFT_ALONE)
+        return left > (_LEFT_SHARED if self.plan.shape == "lda" else LEFT_ALONE)
 
-    def _naive(self, scores: Array, k: int, rows: Array, w: Array | float) -> Array:
+    def _plain_naive(
+        self, scores: Array, own: Array, at: Array, block: Array, w: Array | float, grow: Array
+    ) -> Array:
+        """Only the row's own class changes."""
+        residuals = block - self.moments.mean.take(own, axis=0)
+        squares = self.moments.squares.take(own, axis=0)
+        removed = np.square(residuals) * (w * grow)[:, None] * self.plan.roles.varying
+        variances = (squares - removed) / self._divisor_without(own, w)[:, None]
+        scores.put(at, self._independent(residuals * grow[:, None], variances))
+        return self._keeps_columns(residuals, removed, squares)
+
+    def _naive(self, scores: Array, k: int, rows: Array) -> Array:
+        """Every class that borrows from the pooled variances loses a part of the row."""
         moments, plan = self.moments, self.plan
-        used, varying = plan.roles.used, plan.roles.varying
-        weight = np.reshape(w, (-1, 1))
-        grow = moments.count[k] / (moments.count[k] - weight)
-        residuals = rows - moments.mean[k]
-        removed = np.square(residuals) * (weight * grow * varying)
-        # A column must keep varying in its class, or where it borrows, in all classes.
-        scatter = np.where(plan.singular[k], moments.squares.sum(axis=0), moments.squares[k])
-        safe = (removed <= (1 - _LEFT_ALONE) * scatter).all(axis=1)
-        if moments.kind != "diagonal":
-            safe &= self._keeps_rank(residuals, removed)
+        grow, residuals = moments.count[k] / (moments.count[k] - 1), rows - moments.mean[k]
+        removed = np.square(residuals) * (grow * plan.roles.varying)
         fold = without_one(moments, [k])
         base, (own, pooled) = plan.matrices(fold), plan.shares(fold)
-        for j in {k, *np.flatnonzero(pooled.any(axis=1)).tolist()}:
-            if self.plain:
-                variances = (moments.squares[k] - removed) / self._divisor_without(k, weight)
-            else:
-                variances = base[j] - removed * (pooled[j] + own[j] * (j == k))
-            gaps = residuals * grow if j == k else rows - moments.mean[j]
-            terms = np.square(gaps) / variances + np.log(variances) + LOG_2PI
-            scores[j] = (terms if used.all() else terms[:, used]) @ np.full(used.sum(), -0.5)
-        return np.asarray(safe)
+        classes = np.union1d(np.flatnonzero(pooled.any(axis=1)), [k])
+        is_own = (classes == k)[:, None, None]
+        drop = pooled[classes, None] + own[classes, None] * is_own
+        gaps = np.where(is_own, residuals * grow, rows - moments.mean[classes, None])
+        scores[classes] = self._independent(gaps, base[classes, None] - removed * drop)
+        # A column must keep varying in its class, or where it borrows, in all classes.
+        squares = np.where(plan.singular[k], moments.squares.sum(axis=0), moments.squares[k])
+        return self._keeps_columns(residuals, removed, squares)
 
-    def _fold(self, k: int) -> tuple[_Measured, _Measured]:
-        """The classes before the row's own term is taken out, and the same moved to mean k."""
+    def _independent(self, gaps: Array, variances: Array) -> Array:
+        """The log density of independent columns, which run along the last axis."""
+        terms, used = (
+            np.square(gaps) / variances + np.log(variances) + LOG_2PI,
+            self.plan.roles.used,
+        )
+        return (terms if used.all() else terms[..., used]) @ np.full(used.sum(), -0.5)
+
+    def _keeps_columns(self, residuals: Array, removed: Array, squares: Array) -> Array:
+        safe = np.asarray((removed <= (1 - LEFT_ALONE) * squares).all(axis=1))
+        checked = self.moments.kind != "diagonal"
+        return safe & self._keeps_rank(residuals, removed) if checked else safe
+
+    def _fold(self, k: int) -> _Fold:
         if (fold := self._folds.get(k)) is None:
-            parts = self.plan.gaussians(without_one(self.moments, [k]))
-            moved = [Gaussian.of(self.moments.mean[k], g.covariance) for g in parts]
-            fold = _Measured(parts), _Measured(moved)
-            if len(parts) * parts[0].covariance.values.size * len(self._folds) < 2**22:
+            moments, used = without_one(self.moments, [k]), self.plan.roles.used
+            own, pooled = self.plan.shares(moments)
+            drop = pooled + own * (np.arange(len(own)) == k)
+            classes, matrices = np.flatnonzero(drop), self.plan.matrices(moments)
+            matrices = (matrices if self.plan.shape == "lda" else matrices[classes])[:, used][
+                ..., used
+            ]
+            whitening = inverse_factor(matrices)
+            peaks = np.log(whitening.diagonal(0, 1, 2)).sum(axis=1) - used.sum() * LOG_2PI / 2
+            fold = _Fold(classes, drop[classes, None], matrices, whitening, peaks[:, None])
+            if matrices.size * len(self._folds) < 2**22:
                 self._folds[k] = fold
         return fold
 
-    def _blended(self, scores: Array, k: int, rows: Array, _: Array | float) -> Array:
+    def _blended(self, scores: Array, k: int, rows: Array) -> Array:
         """Every class that borrows from the pooled scatter loses a part of the row."""
-        base, moved = self._fold(k)
-        mean, n = self.moments.mean[k], self.moments.count[k]
-        own, pooled = self.plan.shares(without_one(self.moments, [k]))
-        grow = n / (n - 1)
-        drop = (grow * (pooled + own * (np.arange(len(own)) == k)))[:, None]
-        distances, leverage = base.distances(rows), moved.distances(rows)
-        dot = (leverage + distances - base.distances(mean[None])) / 2
-        distances[k], dot[k] = grow * grow * leverage[k], grow * leverage[k]
+        fold, means, roles = self._fold(k), self.moments.mean, self.plan.roles
+        grow, residuals = self.moments.count[k] / (self.moments.count[k] - 1), rows - means[k]
+        r, drop = (residuals * roles.varying)[:, roles.used], fold.drop * grow
+        apart = (means[k] - means[fold.classes])[:, roles.used, None]
+        stretch = np.where(fold.classes == k, grow, 1)[:, None, None]
         if self.plan.shrinkage:
-            left = np.ones_like(distances)
-            for j in np.flatnonzero(drop):
-                gaps = (rows - mean) * grow if j == k else rows - base.parts[j].mean
-                distances[j], left[j] = self._shrunk(base.parts[j], rows - mean, gaps, drop[j, 0])
+            matrices = np.broadcast_to(fold.matrices, (len(drop), *fold.matrices.shape[1:]))
+            each = zip(matrices, r.T * stretch + apart, drop[:, 0], strict=True)
+            distances, left = np.stack([self._shrunk(m, r, x.T, s) for m, x, s in each], axis=1)
         else:
-            distances, left = _rank_one(distances, dot, leverage, drop)
-        scores[:] = base.peaks - (distances + np.log(left)) / 2
+            white = fold.whitening @ r.T
+            gaps = white * stretch + fold.whitening @ apart
+            pairs = (gaps, gaps), (gaps, white), (white, white)
+            distances, dot, leverage = (np.einsum("kdm,kdm->km", *pair) for pair in pairs)
+            distances, left = rank_one(distances, dot, leverage, drop)
+        scores[fold.classes] = fold.peaks - (distances + np.log(left)) / 2
         safe = (left > _LEFT_SHARED).all(axis=0)
         if self.plan.shrinkage:
-            safe &= self._keeps_rank(rows - mean, grow * np.square(rows - mean))
+            safe &= self._keeps_rank(residuals, grow * np.square(residuals))
         return np.asarray(safe)
 
     def _shrunk(
-        self, base: Gaussian, residuals: Array, gaps: Array, drop: float
+        self, matrix: Array, residuals: Array, gaps: Array, drop: float
     ) -> tuple[Array, Array]:
         """Shrinking to the diagonal spoils the rank-one form, so each fold is solved whole."""
-        used = base.covariance.used
-        scale = base.sd[used]
-        matrix = base.cov[np.ix_(used, used)] / np.outer(scale, scale)
-        r, x = (residuals * self.plan.roles.varying)[:, used] / scale, gaps[:, used] / scale
+        scale = np.sqrt(matrix.diagonal())
+        matrix, r, x = matrix / np.outer(scale, scale), residuals / scale, gaps / scale
         distance, left = np.empty((2, len(r)))
         for span in spans(len(r), block_rows(matrix.size, least=1)):
             folds = matrix - shrink(drop * r[span, :, None] * r[span, None, :], self.plan.shrinkage)

@@ -15,6 +15,7 @@ from minrisk.evaluation.cross_validation import auc_within_folds
 from minrisk.evaluation.downdates import Downdater
 from minrisk.evaluation.held_out import HeldOut, Swaying
 from minrisk.evaluation.pairs import pair_auc
+from minrisk.evaluation.wide_downdates import WideDowndater, downdater_for
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.matrix import Categorical
 from minrisk.inputs.passes import Held, Passes, added
@@ -210,7 +211,7 @@ def leave_out_batches(
     """
     method, model = learner.distributable(), learner.fit_statistics(statistics)
     closed, kind = method.has_closed_form, statistics.moments.kind
-    downdater = Downdater(statistics.moments, method.plan(statistics)) if closed else None
+    downdater = downdater_for(statistics.moments, method.plan(statistics)) if closed else None
     piece = partial(LeaveOneOut.of_scores, model, learner, statistics)
 
     def updated(batch: PlacedRows) -> tuple[T | None, list[tuple[Array, Sample]]]:
@@ -236,7 +237,9 @@ def leave_out_batches(
     return added(total, report(piece(rows, sample, *_refit_each(learner, model, sample, folds))))
 
 
-def _downdated(downdater: Downdater | None, batch: Sample) -> tuple[Array, Array, Array]:
+def _downdated(
+    downdater: Downdater | WideDowndater | None, batch: Sample
+) -> tuple[Array, Array, Array]:
     """(K, n) scores, each row's sway, and the mask of rows that must be refitted instead."""
     n, codes, weights = len(batch), batch.y.codes, batch.weights
     logs, sway, unsafe = np.empty((len(batch.classes), n)), np.empty(n), np.ones(n, dtype=bool)
