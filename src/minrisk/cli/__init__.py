@@ -144,8 +144,6 @@ def _unwinding_on_sigterm() -> Iterator[None]:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Run a command. Bad input ends with a message and exit status 2."""
-    # Collecting every module's objects as Python exits would take a tenth of a second.
-    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A console's code page may lack a symbol; that is no reason to stop.
@@ -153,4 +151,8 @@ def main(args: Sequence[str] | None = None) -> None:
     with warnings.catch_warnings(), _unwinding_on_sigterm():
         warnings.showwarning = show_warning
         warnings.simplefilter("default", DataWarning)
-        sys.exit(copy_context().run(_run, list(sys.argv[1:] if args is None else args)))
+        status = copy_context().run(_run, list(sys.argv[1:] if args is None else args))
+    if not status:
+        # Nothing is left to close, and a last collection would take a tenth of a second.
+        atexit.register(gc.freeze)
+    sys.exit(status)

@@ -28,10 +28,13 @@ def behind(work: Callable[[T], object], batches: Iterable[T]) -> None:
     """Call `work` on each batch in turn, on another thread."""
     context = copy_context()
     with ThreadPoolExecutor(1) as thread:
-        last: Future[object] = thread.submit(lambda: None)
+        # A future that stayed here would tie its error in a cycle, and keep `batches` open.
+        pending: list[Future[object]] = []
         try:
             for batch in batches:
-                last.result()
-                last = thread.submit(partial(context.run, work, batch))
+                if pending:
+                    pending.pop().result()
+                pending.append(thread.submit(partial(context.run, work, batch)))
         finally:
-            last.result()
+            if pending:
+                pending.pop().result()
