@@ -10,7 +10,6 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
-from minrisk.inputs.matrix import Encoded
 from minrisk.io.tables.queries import QueryBatch, QueryFiles
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.roles import ColumnSelection
@@ -51,11 +50,11 @@ def decided_batches(
     rows: QueryFiles,
     extras: Sequence[Extra] = (),
     allocated: Array | None = None,
-    score: Callable[[Encoded], Scores] | None = None,
+    scored: Iterator[Array] | None = None,
 ) -> Iterator[OutputBatch]:
     """Each batch's own columns, then the decision on each row, unless that is `allocated`.
 
-    `score` stands in for the model's scoring, if an earlier pass has done that.
+    `scored` has each batch's (K, n) scores, if an earlier pass has kept them.
     """
     names, policy, done = None, model.policy(loss), 0
     for batch in rows:
@@ -68,7 +67,8 @@ def decided_batches(
                 source=batch.table.source,
             )
         batch = replace(batch, X=replace(batch.X, rows=(values := batch.X.array())))
-        scores, done = (score or model.scores)(batch.X), done + len(values)
+        scores = Scores(next(scored), amounts=batch.X.amounts) if scored else model.scores(batch.X)
+        done += len(values)
         chosen = (
             scores.choose(policy) if allocated is None else allocated[done - len(values) : done]
         )
