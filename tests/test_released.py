@@ -121,6 +121,8 @@ def differences(old, new, path):
                 yield f"{path}/{key} is gone"
             elif key == "advice" and isinstance(value, str):
                 continue  # It no longer names a density that was not measured to help.
+            elif key == "suggestion":
+                yield from differences(value and "auto", new[key], f"{path}/{key}")
             elif key in FREE_TEXT:
                 yield from differences(len(value), len(new[key]), f"{path}/{key}/count")
             elif not path.endswith(CORRECTED) and not f"{path}/{key}".endswith(WIDENED):

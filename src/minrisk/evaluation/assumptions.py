@@ -25,7 +25,7 @@ class ClassCheck:
 
     For a Gaussian, `skewness` is near 0 and `kurtosis` near size · (size + 2). `distances` are
     the sorted squared Mahalanobis distances, and `expected` the values that they would have.
-    `suggestion` names a better density, if there is one.
+    `suggestion` is "auto", the density to try instead, if the class is clearly not Gaussian.
     """
 
     label: Label
@@ -112,19 +112,16 @@ def _check(label: Label, X: Array) -> ClassCheck:
     skewed = skewness_p < SIGNIFICANCE and skewness - 6 * terms / n > 0.25
     # Outliers skew a sample too; real skewness is still there without them.
     lopsided = np.abs(np.median(white, axis=0)).max() > 0.12 + 2 / math.sqrt(n)
-    better, advice = (
-        None,
-        Message("Class {label} shows no clear departure from a Gaussian.", label=name),
-    )
+    better: str | None = "auto"
     if (significant and kurtosis < 0.85 * usual) or flattest < min(2.2, 3 - 3 * math.sqrt(24 / n)):
-        better = "mixture"
         advice = Message("Class {label} is flat or has several modes.", label=name)
     elif skewed and (lopsided or not heavy):
-        better = "mixture"
         advice = Message("Class {label} is skewed.", label=name)
     elif heavy:
-        better = "t"
         advice = Message("Class {label} has heavy tails or outliers.", label=name)
+    else:
+        better = None
+        advice = Message("Class {label} shows no clear departure from a Gaussian.", label=name)
     # A row's distance from its own sample follows a beta law, not quite a chi-square.
     expected = (n - 1) * betaincinv(d / 2, (n - d - 1) / 2, (np.arange(n) + 0.5) / n)
     tests = (skewness, skewness_p, kurtosis, kurtosis_p)
