@@ -239,7 +239,8 @@ class Loss(Storable, kind="loss"):
     @documented("list of A lists of K costs")
     def cells(self, classes: Sequence[Label]) -> list[list[Cost]]:
         """`matrix`, in which a cost may differ by row."""
-        return [self._row(action, tuple(classes)) for action in self._costs]
+        places = {truth: position(truth, classes, _TABLE) for truth in self.truths}
+        return [self._row(action, tuple(classes), places) for action in self._costs]
 
     def tables(self, classes: Sequence[Label], amounts: Mapping[Amount, Array], n: int) -> Array:
         """The (A, K, n) costs of `n` rows, which bring the values of their `amounts`."""
@@ -254,12 +255,14 @@ class Loss(Storable, kind="loss"):
             [[values[c] if isinstance(c, Amount) else np.full(n, c) for c in row] for row in rows]
         )
 
-    def _row(self, action: Label, classes: tuple[Label, ...]) -> list[Cost]:
+    def _row(
+        self, action: Label, classes: tuple[Label, ...], places: Mapping[Label, int]
+    ) -> list[Cost]:
         given = self._costs[action]
         if not isinstance(given, dict):
             return [given] * len(classes)
         costs: dict[int | None, Cost] = {find(action, classes): 0.0}
-        costs |= {position(truth, classes, _TABLE): c for truth, c in given.items()}
+        costs |= {places[truth]: c for truth, c in given.items()}
         if absent := [label for k, label in enumerate(classes) if k not in costs]:
             raise InputError(
                 "The loss table has no cost for deciding {action!r} when the truth is {absent}.",
@@ -375,6 +378,8 @@ def _costs(action: Label, row: Any) -> dict[Label, Cost] | Cost:
 
 def _cost(value: Any, name: str, low: float = -math.inf) -> Cost:
     """A number; or by row, an array or a name. Text such as "6" is a slip and no name."""
+    if type(value) is float and low < value < math.inf:  # A large table has a million of these.
+        return value
     if isinstance(value, RowValues) or (isinstance(value, str) and any(map(str.isalpha, value))):
         return value
     if np.ndim(value) == 1:

@@ -17,6 +17,7 @@ from minrisk.inputs.matrix import Schema
 from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
 from minrisk.numerics.quadratic_form import tails
+from minrisk.progress import track
 
 _REPLICATES = 8
 _MOST_KEPT = 2**24
@@ -140,7 +141,7 @@ class _Sampled:
 
     def __call__(self, policy: Policy) -> BayesRisk:
         shares = []
-        for k in range(len(self.densities)):
+        for k in track(range(len(self.densities)), len(self.densities)):
             if k < self.room and k not in self.kept:
                 self.kept[k] = self._scores(k)
             scores = self.kept[k] if k in self.kept else self._scores(k)

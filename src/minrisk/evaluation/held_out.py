@@ -1,8 +1,9 @@
 """Scores of rows under models that were fitted without them."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self, cast
 
 import numpy as np
@@ -19,10 +20,13 @@ from minrisk.evaluation.roc import Roc, roc
 from minrisk.inputs.labels import Label, Priors, position
 from minrisk.inputs.sample import Sample
 from minrisk.numerics import Array
+from minrisk.numerics.blocks import spans
 
 MOST_LISTED = 1_000
 # The usual sway is the median over this many first rows, so that a stream needs no more.
 _USUAL_ROWS = 10_000
+# Findings on many classes are added up over pieces of this many scores, to bound their memory.
+_MOST_SCORES, _FEWEST_PIECED_CLASSES = 2**20, 16
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,8 +34,9 @@ class HeldOut:
     """Each row of `sample`, scored by a model that did not see it.
 
     `model` is fitted on all rows, and `logs` (K, n) are the held-out log densities. Where priors
-    are estimated, `shift` (K, n) is how the logs of each row's fold differ from the model's.
-    `places` says where the rows stand in the whole, if they are only some of it.
+    are estimated, `shift` (K, n) is how the logs of each row's fold differ from the model's;
+    it is (n,) if only the row's own class differs. `places` says where the rows stand in the
+    whole, if they are only some of it.
     """
 
     model: BayesModel
@@ -50,7 +55,7 @@ class HeldOut:
         order = order[places := np.flatnonzero(order >= 0)]
 
         def in_order(arrays: Sequence[Any]) -> Array:
-            return np.hstack(arrays).take(order, axis=1)
+            return np.hstack(arrays).take(order, axis=-1)
 
         logs = in_order([part.logs for part in parts])
         shift = None if first.shift is None else in_order([part.shift for part in parts])
@@ -70,7 +75,23 @@ class HeldOut:
 
     @cached_property
     def _refitted(self) -> Array:
-        return self.logs if self.shift is None else self.logs + self.shift
+        if self.shift is None or self.shift.ndim == 2:
+            return self.logs if self.shift is None else self.logs + self.shift
+        logs = self.logs.copy()
+        logs[self.sample.y.codes, np.arange(len(self.shift))] += self.shift
+        return logs
+
+    def _piece(self, rows: slice) -> Self:
+        places = np.arange(len(self.sample)) if self.places is None else self.places
+        shift = None if self.shift is None else self.shift[..., rows]
+        sample, logs = self.sample.rows(rows), self.logs[:, rows]
+        return replace(self, sample=sample, logs=logs, shift=shift, places=places[rows])
+
+    def _pieces(self) -> Iterator[Self]:
+        K, n = self.logs.shape
+        if K < _FEWEST_PIECED_CLASSES or K * n <= _MOST_SCORES:
+            return iter([self])
+        return map(self._piece, spans(n, _MOST_SCORES // K))
 
     def scores(self, policy: Policy) -> Scores:
         """The scores that `policy` decides on. A tuned threshold takes no account of priors.
@@ -168,6 +189,9 @@ class HeldOut:
 
     def findings(self, loss: Loss | None = None) -> "Findings":
         """What a command or a study reports."""
+        return reduce(operator.add, (piece._findings(loss) for piece in self._pieces()))
+
+    def _findings(self, loss: Loss | None) -> "Findings":
         held = self.tally(loss)
         training = Tally.of(self.training_scores, held.policy)
         return Findings(

@@ -53,8 +53,9 @@ def mean_cost(counts: Array, costs: Array, shares: Array, level: float) -> tuple
             continue
         if not (total := row.sum()):
             return np.nan, (np.nan, np.nan)
-        values, groups = np.unique(prices, return_inverse=True)
-        hits = np.bincount(groups, row)
+        # With many classes nearly every outcome is unseen, and has the price of the one before.
+        values, seen = np.unique(prices[np.diff(prices, prepend=np.nan) != 0]), np.flatnonzero(row)
+        hits = np.bincount(values.searchsorted(prices[seen]), row[seen], len(values))
         mean += share * (values @ hits) / total
         moves = (
             share

@@ -65,6 +65,9 @@ class LeaveOneOut(HeldOut):
         """
         return self._swaying().influential()
 
+    def _piece(self, rows: slice) -> Self:
+        return replace(super()._piece(rows), sway=self.sway[rows])
+
     def _swaying(self) -> Swaying:
         flips = self._most_probable != self.training_scores.choose(self.model.policy().plain)
         return Swaying.of(
@@ -95,12 +98,12 @@ class LeaveOneOut(HeldOut):
         sway: Array,
     ) -> Self:
         """Scored rows. Where priors are estimated, each row's own class has lost its weight."""
-        shift, own = np.zeros(logs.shape) if learner.estimates_priors else None, sample.y.codes
-        if shift is not None:
-            counts = cast(Training, model.training).counts.take(own) + learner.added_count
+        shift = None
+        if learner.estimates_priors:
+            counts = cast(Training, model.training).counts.take(sample.y.codes)
             with np.errstate(divide="ignore"):
-                shift[own, np.arange(len(own))] = np.log1p(
-                    -np.minimum(sample.row_weights / counts, 1)
+                shift = np.log1p(
+                    -np.minimum(sample.row_weights / (counts + learner.added_count), 1)
                 )
         return cls(
             model,

@@ -1,8 +1,9 @@
 """Held-out scores by the best method at hand, and what is chosen from them."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Self, cast
 
 from minrisk.decision.loss import Loss, amounts_in
@@ -146,6 +147,12 @@ class Ranking:
 
     candidates: tuple[Candidate, ...]
 
+    @classmethod
+    def of(cls, candidates: Sequence[Candidate]) -> Self:
+        """Mark the best of validated models."""
+        best = min(candidates, key=lambda candidate: candidate.mean_loss)
+        return cls(tuple(replace(c, best=c is best) for c in candidates))
+
     @property
     def best(self) -> Candidate:
         """The candidate of least held-out loss; the first of equals."""
@@ -221,11 +228,8 @@ def compare_learners(
     seed: int = 0,
 ) -> Ranking:
     """`compare` on checked input, with `subsets` as positions."""
-    trials = [
-        (s, learner) for s in [*map(sample.select, subsets)] or [sample] for learner in learners
-    ]
     candidates = []
-    for rows, learner in track(trials, len(trials)):
+    for rows, learner in each_trial(sample, learners, subsets):
         if test_share is None and repeats is None:
             held, splits = hold_out(rows, learner, folds, seed), None
             model, result = held.model, held.findings().evaluation(learner.priors)
@@ -235,8 +239,15 @@ def compare_learners(
             model, result = splits.model, _over_splits(splits, rows, learner.priors)
         training = cast(float, result.training_error)
         candidates.append(Candidate.of(learner, model, result, training, splits))
-    best = min(candidates, key=lambda candidate: candidate.mean_loss)
-    return Ranking(tuple(replace(c, best=c is best) for c in candidates))
+    return Ranking.of(candidates)
+
+
+def each_trial(
+    sample: Sample, learners: Sequence[Learner], subsets: Sequence[Sequence[int]]
+) -> Iterator[tuple[Sample, Learner]]:
+    """Every learner on every subset of the features, with progress."""
+    trials = list(product([*map(sample.select, subsets)] or [sample], learners))
+    return track(trials, len(trials))
 
 
 def _over_splits(splits: CrossValidation, rows: Sample, priors: Priors) -> Evaluation:

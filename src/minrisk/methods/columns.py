@@ -139,4 +139,5 @@ def _redundant(moments: Moments, pooled: Array, noise: Array, constant: Array) -
         sd = np.sqrt(np.where(live, total.diagonal(), np.inf))
         copies = np.abs(total / sd / sd[:, None]) > 1 - DEPENDENT
         dependent |= np.tril(copies, -1).any(axis=1)
-    return live & dependent & ~independent_columns(pooled, noise)
+    dependent &= live
+    return dependent & ~independent_columns(pooled, noise) if dependent.any() else dependent

@@ -196,7 +196,10 @@ def plan_covariances(
     noise = resolution(moments.mean[:, live])
 
     def singular(cov: Array, noise: Array) -> bool:
-        return full_rank_factor(cov if live.all() else cov[..., live, :][..., live], noise) is None
+        cov = cov if live.all() else cov[..., live, :][..., live]
+        # With more columns than rows, the first of them usually settle it.
+        sizes = sorted({min(int(moments.rows.sum()) + 1, cov.shape[-1]), cov.shape[-1]})
+        return any(full_rank_factor(cov[..., :m, :m], noise[..., :m]) is None for m in sizes)
 
     if not roles.regular:
         pooled = shrink(moments.scatter.sum(axis=0), shrinkage) / moments.count.sum()

@@ -169,13 +169,9 @@ def solve(problem: Problem, advising: bool = False) -> Result:
             "A lab report needs one fixed rule, and a column of costs or a `capacity` gives none.",
             "Ask for a decision report, with `kind=decision`.",
         )
-    selection, held, chosen, splits = None, None, None, _splits(problem)
+    comparison, held, choice, splits = None, None, None, _splits(problem)
     if problem.sample and (len(problem.learners) > 1 or problem.subsets):
-        selection = Selection.of(problem, problem.sample)
-        chosen = selection.unflattered(problem.loss)
-        if advising:
-            problem = _with_best(problem, selection.candidates[selection.best])
-            held = replace(chosen, model=problem.model)
+        problem, comparison, choice, held = _compared(problem, problem.sample, advising)
     model, sample, loss, positive = problem.model, problem.sample, problem.loss, problem.positive
     if (problem.minimax or problem.false_alarm_rate is not None) and not model.source.densities:
         raise InputError(
@@ -199,6 +195,8 @@ def solve(problem: Problem, advising: bool = False) -> Result:
         remarks,
         ModelSummary.of(model),
         plain,
+        comparison=comparison,
+        choice=choice,
         drift=drift or None,
         splits=splits,
         problem=problem,
@@ -208,9 +206,6 @@ def solve(problem: Problem, advising: bool = False) -> Result:
     if problem.working:
         shown = sample.X[:1] if sample and problem.rows is None else problem.rows
         result.model = replace(result.model, working=Working.of(model, shown))
-    if selection and chosen:
-        result.comparison = selection.candidates
-        result.choice = held_evaluation(chosen, loss, priors, problem.limits)
     result.tests = _file_errors(result)
     if allocation := _allocation(result):
         result.allocation, result.capacity = allocation, CapacityUse.each(allocation)
@@ -233,6 +228,22 @@ def solve(problem: Problem, advising: bool = False) -> Result:
     if advising or loss:
         result.advice, result.test_advice = _advice(result, held)
     return result
+
+
+def _compared(
+    problem: Problem, sample: Sample, advising: bool
+) -> tuple[Problem, Sequence[Candidate], Evaluation, HeldOut | None]:
+    """The problem to go on with, the candidates, the record of choosing, and the held-out rows."""
+    selection = Selection.of(problem, sample)
+    chosen = selection.unflattered(problem.loss)
+    choice = held_evaluation(chosen, problem.loss, problem.priors[0], problem.limits)
+    if advising:
+        problem, held = _with_best(problem, selection.candidates[selection.best]), chosen
+    elif problem.subsets:
+        return problem, selection.candidates, choice, None
+    else:
+        held = selection.held[0]
+    return problem, selection.candidates, choice, replace(held, model=problem.model)
 
 
 def _advice(result: Result, held: HeldOut | None) -> tuple[Advice | None, Advice | None]:

@@ -10,14 +10,13 @@ import numpy as np
 from minrisk.decision.loss import Loss
 from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.held_out import HeldOut
-from minrisk.evaluation.validation import Candidate
+from minrisk.evaluation.validation import Candidate, Ranking, each_trial
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
 from minrisk.messages import InputError
 from minrisk.methods.base import Learner
 from minrisk.methods.folds import splits
 from minrisk.numerics import Array
-from minrisk.progress import track
 from minrisk.study.limits import Limits, row_weights
 from minrisk.study.problem import Problem
 
@@ -36,14 +35,12 @@ class Selection:
     @classmethod
     def of(cls, problem: Problem, sample: Sample) -> Self:
         """Validate every learner on every subset of the features."""
-        samples, limits = list(map(sample.select, problem.subsets)) or [sample], problem.limits
-        trials = [(rows, learner) for rows in samples for learner in problem.learners]
-        held = [problem.splitting.hold_out(*trial) for trial in track(trials, len(trials))]
-        found = [
-            _candidate(each, trial[1], limits) for each, trial in zip(held, trials, strict=True)
-        ]
-        best = int(np.argmin([candidate.mean_loss for candidate in found]))
-        return cls([replace(c, best=i == best) for i, c in enumerate(found)], held, best, limits)
+        held, found = [], []
+        for rows, learner in each_trial(sample, problem.learners, problem.subsets):
+            held.append(problem.splitting.hold_out(rows, learner))
+            found.append(_candidate(held[-1], learner, problem.limits))
+        ranking = Ranking.of(found).candidates
+        return cls(ranking, held, [c.best for c in ranking].index(True), problem.limits)
 
     def unflattered(self, loss: Loss | None) -> HeldOut:
         """The best model's held-out rows, each scored by the candidate that other rows pick.
@@ -56,7 +53,9 @@ class Selection:
         picks = _picks(np.array(costs), rows)
         if (picks == self.best).all():
             return winner
-        logs, shift = np.zeros((2, *winner.logs.shape))
+        shifts = [held.shift for held in self.held if held.shift is not None]
+        logs, own_class = np.zeros(winner.logs.shape), (rows.y.codes, np.arange(len(rows)))
+        shift = np.zeros(max((each.shape for each in shifts), key=len, default=len(rows)))
         for i, held in enumerate(self.held):
             own = picks == i
             # Fisher's rule may have priors of its own, and its decisions must stay the same.
@@ -64,8 +63,11 @@ class Selection:
             moved = np.log(
                 np.divide(held.model.priors, winner.model.priors, np.ones(len(same)), where=~same)
             )
-            logs[:, own] = held.logs[:, own] + moved[:, None]
-            shift[:, own] = 0 if held.shift is None else held.shift[:, own]
+            np.add(held.logs, moved[:, None], out=logs, where=own)
+            if held.shift is not None and held.shift.ndim == shift.ndim:
+                np.copyto(shift, held.shift, where=own)
+            elif held.shift is not None:
+                shift[own_class] += np.where(own, held.shift, 0)
         return HeldOut(winner.model, rows, logs, shift, winner.method, winner.places)
 
 
@@ -85,12 +87,12 @@ def _candidate(held: HeldOut, learner: Learner, limits: Limits | None) -> Candid
 
 def _row_costs(held: HeldOut, loss: Loss | None, shares: Array, limits: Limits | None) -> Array:
     """Each row's part of the mean loss."""
-    scores = held.scores(policy := held.model.policy(loss))
+    scores = replace(held).scores(policy := held.model.policy(loss))  # The copy takes the cache.
     weights = row_weights(scores, shares)
     chosen = (
         limits.ration(policy, scores.risk(policy), weights)[0] if limits else scores.choose(policy)
     )
-    return scores.incurred(policy)[chosen, np.arange(len(chosen))] * weights
+    return scores.costs(policy)[chosen, scores.truth, np.arange(len(chosen))] * weights
 
 
 def _picks(costs: Array, rows: Sample) -> Array:

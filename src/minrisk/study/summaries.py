@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+import numpy as np
+
 from minrisk.decision.capacity import Allocation
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
@@ -40,9 +42,14 @@ class LossTable:
 
     @classmethod
     def of(cls, policy: Policy) -> Self:
-        cells = (policy.loss or Loss.zero_one(policy.classes)).cells(policy.classes)
-        shown = ([str(c) if isinstance(c, Amount) else float(c) for c in row] for row in cells)
-        rows = (dict(zip(texts(policy.classes), row, strict=True)) for row in shown)
+        if policy.loss and policy.by_row:
+            cells = policy.loss.cells(policy.classes)
+            shown = [[str(c) if isinstance(c, Amount) else float(c) for c in row] for row in cells]
+        else:  # Many classes have few distinct costs, so equal ones share an object.
+            prices, places = np.unique(policy.costs, return_inverse=True)
+            shown = prices.astype(object)[places].tolist()
+        truths = texts(policy.classes)
+        rows = (dict(zip(truths, row, strict=True)) for row in shown)
         return cls(dict(zip(texts(policy.actions), rows, strict=True)))
 
 
