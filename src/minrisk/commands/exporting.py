@@ -6,9 +6,8 @@ from typing import Any
 from minrisk import language
 from minrisk.commands.arguments import protect_inputs, under_priors, wrote
 from minrisk.commands.reporting import in_one_order, report
-from minrisk.export import write_rule
 from minrisk.export.lab import lab_program
-from minrisk.export.write import check_function_name
+from minrisk.export.write import check_function_name, write_rule
 from minrisk.files import PathLike, write_bytes
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.values import refuse_beside

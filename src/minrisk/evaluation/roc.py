@@ -129,16 +129,16 @@ class Roc:
     @cached_property
     def hull(self) -> Array:
         """The indices of the convex hull's corners: the only cuts that costs can choose."""
-        from scipy.optimize import isotonic_regression
-
         # Only where the curve turns right after rising can it have a corner.
         turns = (self.tpr[1:-1] > self.tpr[:-2]) & (self.fpr[2:] > self.fpr[1:-1])
         index = np.concatenate([[0], np.flatnonzero(turns) + 1, [len(self.fpr) - 1]])
-        false, true = self._counts(index)
-        sizes = np.diff(false + true)
-        index = index[isotonic_regression(np.diff(false) / sizes, weights=sizes).blocks]
-        run, rise = np.diff(self._counts(index))
-        return index[np.concatenate([[True], rise[:-1] * run[1:] > rise[1:] * run[:-1], [True]])]
+        counts = self._counts(index)
+        while True:  # Dropping the points that lie below their neighbours' chord bares others.
+            run, rise = np.diff(counts)
+            bends = np.concatenate([[True], rise[:-1] * run[1:] > rise[1:] * run[:-1], [True]])
+            if bends.all():
+                return index
+            index, counts = index[bends], counts[:, bends]
 
     def _counts(self, index: Array) -> Array:
         # Whole counts make the tests for points on a straight line exact.

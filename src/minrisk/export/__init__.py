@@ -1,5 +1,6 @@
 """A model as a program in another language."""
 
-from minrisk.export.write import write_rule
+import lazy_loader
 
-__all__ = ["write_rule"]
+# Reports use the lab's programs, and should not wait for the printers of rules.
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submod_attrs={"write": ["write_rule"]})

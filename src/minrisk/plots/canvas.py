@@ -3,7 +3,7 @@
 from io import BytesIO
 from pathlib import Path
 from types import UnionType
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -88,6 +88,14 @@ def render(ax_or_figure: Axes | Figure, format: str = "png") -> bytes:
         raise InputError("This axes was removed from its figure.", "Give the figure.")
     content = BytesIO()
     figure.savefig(content, format=format, dpi=DPI, metadata=_METADATA[format])
+    return content.getvalue()
+
+
+def png(ax: Axes) -> bytes:
+    """`render` for a `blank` axes that is done with: drawn once, where savefig draws twice."""
+    figure, content = cast(Figure, ax.get_figure(root=True)), BytesIO()
+    figure.set_dpi(DPI)
+    FigureCanvasAgg(figure).print_png(content)
     return content.getvalue()
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 from matplotlib.axes import Axes
 
-from minrisk import plots
 from minrisk.language import tr
+from minrisk.plots.canvas import png
 from minrisk.report.blocks import Block, Paragraph, Picture, lesson, prose
 
 
@@ -104,4 +104,4 @@ def pictures(drawn: Mapping[str, Axes], *names: str) -> Iterator[Block]:
         if name in (names or drawn):
             caption, citation, reading = _wording()[name]
             yield citation + lesson(reading)
-            yield Picture(name, caption, plots.render(ax))
+            yield Picture(name, caption, png(ax))

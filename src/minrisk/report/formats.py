@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,6 +25,15 @@ _PANDOC: dict[str, list[str | Path]] = {
 _OLDEST_PANDOC = (3, 1, 2)  # The first that writes typst.
 
 
+@cache
+def _version(program: str) -> tuple[int, ...]:
+    try:
+        answer = subprocess.run([program, "--version"], capture_output=True, check=True).stdout
+    except (OSError, subprocess.CalledProcessError):  # As when built for another processor.
+        return ()
+    return tuple(map(int, re.findall(rb"\d+", answer.partition(b"\n")[0])))
+
+
 def pandoc() -> str:
     """The first pandoc that runs: the one named by the user, the bundled one, an installed one."""
     package = find_spec("pypandoc")
@@ -34,11 +44,7 @@ def pandoc() -> str:
         shutil.which("pandoc"),
     )
     for program in filter(None, found):
-        try:
-            answer = subprocess.run([program, "--version"], capture_output=True, check=True).stdout
-        except (OSError, subprocess.CalledProcessError):  # As when built for another processor.
-            continue
-        if tuple(map(int, re.findall(rb"\d+", answer.partition(b"\n")[0]))) >= _OLDEST_PANDOC:
+        if _version(program) >= _OLDEST_PANDOC:
             return str(Path(program).absolute())
     raise InputError(
         "Reports need pandoc {version} or newer, and none that runs on this computer was found.",

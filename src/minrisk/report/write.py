@@ -18,7 +18,6 @@ from minrisk.report.blocks import Document
 from minrisk.report.documents import compose
 from minrisk.report.formats import format_of, render
 from minrisk.report.tables import MOST_ROWS
-from minrisk.report.word import was_edited
 from minrisk.study.costs import Costs
 from minrisk.study.problem import Origin, Study
 from minrisk.study.rows import reasons
@@ -72,6 +71,12 @@ def _rendered(document: Document, path: Path) -> bytes:
         ) from error
 
 
+def _was_edited(path: Path) -> bool:
+    from minrisk.report.word import was_edited  # Only Word files should wait for python-docx.
+
+    return was_edited(path)
+
+
 def write_reports(
     result: StudyResult,
     paths: Sequence[Path],
@@ -80,7 +85,7 @@ def write_reports(
 ) -> Document:
     """Write the report to each path, and the decisions of the parts in `tables` beside it."""
     for path in paths:
-        if format_of(path) == "docx" and real(path).is_file() and was_edited(real(path)):
+        if format_of(path) == "docx" and real(path).is_file() and _was_edited(real(path)):
             raise InputError(
                 "{path} has been saved by another program, and may hold your own writing.",
                 "Choose another place with `output`, or remove the file.",

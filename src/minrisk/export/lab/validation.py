@@ -1,8 +1,12 @@
 """The statements that measure a rule: leave-one-out, and a test set."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from minrisk.decision.model import BayesModel
+from minrisk.evaluation.leave_one_out import complete_statistics
+from minrisk.evaluation.wide_downdates import downdater_for
 from minrisk.export.lab.givens import write_settings
 from minrisk.export.lab.recipes import Recipe, estimated_priors, recipe, refuse_repairs
 from minrisk.export.lab.script import Script
@@ -62,11 +66,24 @@ def _refittable(code: Script, sample: Sample, learner: Learner, model: BayesMode
     sample, rows = sample.select(sample.schema.positions(model.features)), np.arange(len(sample))
     try:
         how = recipe(code, learner, model)
-        for i in rows if sample.schema.numeric and not learner.method.keeps_rows else ():
+        for i in _rows_to_try(sample, learner):
             refuse_repairs(learner.method.fit(sample[rows != i], learner).notices)
     except InputError:
         return None
     return how
+
+
+def _rows_to_try(sample: Sample, learner: Learner) -> Iterable[int]:
+    """The rows without which a fit may need a repair. The first stands for all that are safe."""
+    if not sample.schema.numeric or learner.method.keeps_rows:
+        return ()
+    method, statistics = learner.mergeable, complete_statistics(sample, learner)
+    if not (method and method.has_closed_form and statistics):
+        return range(len(sample))
+    downdater = downdater_for(statistics.moments, method.plan(statistics))
+    with np.errstate(all="ignore"):
+        unsafe = downdater(sample.X.array(), sample.y.codes, sample.weights)[2]
+    return sorted({0, *np.flatnonzero(unsafe).tolist()})
 
 
 def _leave_one_out(
