@@ -9,6 +9,7 @@ import time
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 import minrisk
@@ -47,9 +48,15 @@ def python(*args: object) -> bytes:
     return subprocess.run([sys.executable, *map(str, args)], check=True, capture_output=True).stdout
 
 
-def write_rows(path: Path, n: int) -> None:
+def write_rows(path: Path, n: int, text: int = 0, gaps: float = 0) -> None:
+    """The first `text` columns hold words, and the share `gaps` of the cells is empty."""
     X, y = classes((n, 10, 3))
-    frame = pl.DataFrame(X.round(5)).with_columns(kind=pl.Series(["good", "worn", "bad"]).gather(y))
+    columns, random = pl.DataFrame(X.round(5)).get_columns(), np.random.default_rng(0)
+    columns[:text] = ["grade " + c.floor().cast(int).cast(str) for c in columns[:text]]
+    frame = pl.DataFrame(
+        c.alias(f"x{j}").scatter(np.flatnonzero(random.random(n) < gaps), None)
+        for j, c in enumerate(columns)
+    ).with_columns(kind=pl.Series(["good", "worn", "bad"]).gather(y))
     frame.write_parquet(path) if path.suffix == ".parquet" else frame.write_csv(path)
 
 
@@ -77,18 +84,25 @@ def races(folder: Path) -> None:
 
 def memory(folder: Path) -> None:
     report = Report("10,000,000 x 10", "Command", "Time", "Peak memory")
-    for suffix in ("csv", "parquet"):
-        write_rows(data := folder / f"large.{suffix}", 10_000_000)
+    cases = {
+        "csv": ("csv", 0, 0),
+        "parquet": ("parquet", 0, 0),
+        "csv, 3 text columns": ("csv", 3, 0),
+        "csv, 5% gaps": ("csv", 0, 0.05),
+        "csv, text and gaps": ("csv", 3, 0.05),
+    }
+    for case, (suffix, text, gaps) in cases.items():
+        write_rows(data := folder / f"large.{suffix}", 10_000_000, text, gaps)
         commands = {
             "`fit`": ("fit", data, "-o", folder / "m.json"),
             "`decide`": ("decide", folder / "m.json", data, "-o", folder / f"out.{suffix}"),
-            "`evaluate` (leave-one-out)": ("evaluate", data),
+            f"`evaluate` ({'k-fold' if text or gaps else 'leave-one-out'})": ("evaluate", data),
         }
         for title, args in commands.items():
             start = time.perf_counter()
             peak = int(python("-c", WATCHER, sys.executable, "-m", "minrisk", *args))
             megabytes = peak / (2**20 if sys.platform == "darwin" else 2**10)
-            report.row(suffix, title, duration(time.perf_counter() - start), f"{megabytes:.0f} MB")
+            report.row(case, title, duration(time.perf_counter() - start), f"{megabytes:.0f} MB")
 
 
 def run() -> None:

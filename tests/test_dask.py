@@ -9,9 +9,11 @@ import pandas as pd
 import pytest
 from commands import run
 from distributed import Client, LocalCluster
+from mixed import KINDS, mixed_rows
 from numpy.testing import assert_allclose, assert_array_equal
 
 import minrisk as mr
+from minrisk.commands import evaluating
 
 RANDOM = np.random.default_rng(2)
 Y = np.repeat(["c", "a", "b"], 1_000)  # Sorted, so that partitions lack classes.
@@ -67,8 +69,83 @@ def test_what_cannot_be_distributed_is_refused_by_name(client):
         mr.fit(lazy, Y, "parzen")
     with pytest.raises(mr.InputError, match="would collect"):
         mr.leave_one_out(lazy, Y)
-    with pytest.raises(mr.InputError, match="missing values cannot be distributed"):
-        mr.fit(da.where(lazy > 55, np.nan, lazy), Y)
+
+
+@pytest.mark.parametrize(("density", "kind"), [("qda", "text"), ("lda", "both"), ("naive", "gaps")])
+def test_frames_with_text_and_gaps_give_the_local_results(client, density, kind):
+    frame, y = mixed_rows(*KINDS[kind])
+    if "site" in frame:
+        frame.loc[:799, "site"] = None  # The first partition has no text to show.
+    lazy, weights = dd.from_pandas(frame, 4), np.arange(len(y)) % 3
+    model, expected = (mr.fit(rows, y, density, weights=weights) for rows in (lazy, frame))
+    assert model.notices == expected.notices
+    assert_allclose(model.posterior(lazy).compute(), expected.posterior(frame), atol=1e-9)
+    with pytest.warns(mr.DataWarning, match="training rows"):
+        found, local = mr.evaluate(model, lazy, y), mr.evaluate(expected, frame, y)
+    assert_array_equal(found.confusion, local.confusion)
+    assert found.overlap == pytest.approx(local.overlap, abs=0.1)
+
+
+def test_arrays_with_codes_text_and_gaps_give_the_local_fit(client):
+    frame, y = mixed_rows()
+    cells = frame.to_numpy(object)
+    codes = frame.assign(colour=frame["colour"].str.len(), site=0).to_numpy(float)[:, :4]
+    for rows, options in [(cells, {}), (codes, {"categorical": [1]})]:
+        lazy = da.from_array(rows, chunks=(700, 2))
+        posterior = mr.fit(lazy, y, **options).posterior(lazy).compute()
+        assert_allclose(posterior, mr.fit(rows, y, **options).posterior(rows), atol=1e-9)
+    numbers = frame[list("abc")].to_numpy()
+    found = mr.fisher(da.from_array(numbers, chunks=700), y)
+    assert_allclose(found.directions, mr.fisher(numbers, y).directions)
+
+
+@pytest.fixture
+def parts(request, tmp_path, monkeypatch):
+    """Three files, with one row that leave-one-out has to refit."""
+    monkeypatch.setattr(evaluating, "STREAM_BYTES", 0)
+    frame, y = mixed_rows(*KINDS.get(request.param, (False, False)))
+    frame.loc[1_700, "a"] = 1e6 if request.param == "plain" else 1
+    for i, rows in enumerate(np.split(np.arange(len(y)), [600, 2_200])):
+        frame.assign(kind=y).iloc[rows].to_csv(tmp_path / f"part{i}.csv", index=False)
+    mr.fit(frame[::50], y[::50], "knn").save(tmp_path / "other.json")
+    return [tmp_path / "part*.csv", "--label", "kind"]
+
+
+def with_and_without(client, *args):
+    before = client.cluster.scheduler.n_tasks
+    shared = run(*args, "--scheduler", client.scheduler.address)
+    assert client.cluster.scheduler.n_tasks > before, shared.err
+    local = run(*args)
+    assert (shared.status, shared.err) == (0, local.err)
+    return shared, local
+
+
+@pytest.mark.parametrize("parts", ["plain", "both"], indirect=True)
+def test_a_scheduler_changes_no_result(client, parts, tmp_path):
+    own, other = tmp_path / "own.json", tmp_path / "other.json"
+    shared, local = with_and_without(client, "fit", *parts, "-o", own)
+    assert shared.out == local.out
+    for model in (["--density", "naive"], [own, "--reject", 0.4], [other]):
+        shared, local = with_and_without(client, "evaluate", *model, *parts, "--json")
+        for key in ("method", "confusion", "training_errors", "wrong_rows", "influential_rows"):
+            assert shared.json.get(key) == local.json.get(key)
+    for options in ([own, parts[0], "--explain"], [other, parts[0], "--capacity", "bad=5%"]):
+        shared, local = with_and_without(client, "decide", *options, "--flag-unusual", "--json")
+        found, expected = (pd.DataFrame(result.json["rows"]) for result in (shared, local))
+        pd.testing.assert_frame_equal(found, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("parts", ["both"], indirect=True)
+def test_a_scheduler_says_what_it_does_not_do(client, parts, monkeypatch):
+    args = [*parts, "--scheduler", client.scheduler.address]
+    assert run("evaluate", *args, "--density", "knn").refused("cannot be distributed")
+    assert run("fit", *args, "--time", "a").refused("cannot be distributed")
+    with parts[0].with_name("part2.csv").open("a") as file:
+        file.write("oops,red,1,1,east,bad\n")
+    assert run("evaluate", *args).refused("part2.csv, line 802")
+    monkeypatch.setattr(evaluating, "STREAM_BYTES", 2**25)
+    small = run("evaluate", parts[0].with_name("part1.csv"), *args[1:], "--density", "naive")
+    assert (small.status, "evaluated here" in small.err) == (0, True)
 
 
 def test_the_command_line_takes_a_scheduler(client, tmp_path):

@@ -1,13 +1,18 @@
+import tempfile
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 from commands import run
+from mixed import KINDS, mixed_rows
 from numpy.testing import assert_allclose
 
 import minrisk as mr
 from minrisk.commands import evaluating
+from minrisk.estimators import BayesClassifier
+from minrisk.inputs import passes
 from minrisk.io.tables import binary, chunks
 
 
@@ -16,6 +21,8 @@ def tiny_batches(monkeypatch, tmp_path):
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 2**14)
     monkeypatch.setattr(binary, "BATCH_CELLS", 1)
     monkeypatch.setattr(evaluating, "STREAM_BYTES", 0)
+    monkeypatch.setattr(passes, "HELD_BYTES", 2**13)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 
 
@@ -42,6 +49,111 @@ def test_a_streamed_fit_equals_the_fit_in_memory(density, name, gaps):
     write(X, y, name)
     assert run("fit", name, "--density", density, "-o", "m.json").status == 0
     assert_allclose(mr.load("m.json").posterior(X), mr.fit(X, y, density).posterior(X), atol=1e-10)
+
+
+def write_mixed(kind, n=3_000):
+    frame, y = mixed_rows(*KINDS[kind], n)
+    frame.assign(kind=y).to_csv("rows.csv", index=False)
+    return frame, y
+
+
+@pytest.mark.parametrize("density", ["qda", "lda", "naive", "nearest-mean"])
+@pytest.mark.parametrize("kind", KINDS)
+def test_text_and_gaps_give_the_fit_in_memory(density, kind, tmp_path):
+    frame, y = write_mixed(kind)
+    assert run("fit", "rows.csv", "--density", density, "-o", "m.json").status == 0
+    model, expected = mr.load("m.json"), mr.fit(frame, y, density)
+    assert_allclose(model.posterior(frame), expected.posterior(frame), atol=1e-9)
+    assert set(expected.notices) <= set(model.notices)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["m.json", "rows.csv"]
+    assert model.drift(frame).checked
+    assert model.drift(frame).columns == []
+    with pytest.warns(mr.DataWarning, match="training rows"):
+        assert mr.evaluate(model, frame, y).overlap == pytest.approx(1, abs=0.01)
+
+
+def test_text_alone_is_counted_under_its_commonest_spelling():
+    colours = ["Red"] * 10 + ["red"] * 3_000 + ["blue", "red", "blue"] * 1_000
+    pl.DataFrame({"colour": colours, "kind": ["a", "b"] * 3_005}).write_csv("rows.csv")
+    assert run("fit", "rows.csv", "--smoothing", 0, "-o", "m.json").status == 0
+    model = mr.load("m.json")
+    assert model.schema.categories == {0: ("blue", "red")}
+    assert_allclose(model.densities["a"].probabilities[0], [1_000 / 3_005, 2_005 / 3_005])
+
+
+@pytest.mark.parametrize("density", ["qda", "lda", "naive"])
+def test_partial_fit_meets_categories_in_any_order(density):
+    frame, y = mixed_rows(gaps=False)
+    frame.loc[500:999, "site"] = None
+    stream = BayesClassifier(density).fit(frame[900:1_200], y[900:1_200])
+    for part in (slice(500), slice(500, 900), slice(2_000, None), slice(1_200, 2_000)):
+        stream.partial_fit(frame[part], y[part])
+    expected = mr.fit(frame, y, density).posterior(frame)
+    assert_allclose(stream.predict_proba(frame), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_streamed_folds_equal_refits_without_each_fold(kind, saved, monkeypatch):
+    frame, y = write_mixed(kind)
+    # Three rows in turn, whatever the batches: folds that the test can name.
+    frame["a"] = frame["a"].fillna(0).round(3) + np.arange(len(y)) % 3 * 1e-4 + 100
+    frame.assign(kind=y).to_csv("rows.csv", index=False)
+    monkeypatch.setattr(
+        "minrisk.evaluation.batch_folds.fold_numbers",
+        lambda batch, folds, seed: np.rint(batch.X.column(0) * 1e4).astype(int) % 10,
+    )
+    run("fit", "rows.csv", "-o", "m.json")
+    result = run("evaluate", *["m.json"] * saved, "rows.csv", "--folds", 3, "--json")
+    assert "into memory" not in result.err
+    decided, folds = y.copy(), np.arange(len(y)) % 3
+    for held in (folds == fold for fold in range(3)):
+        decided[held] = mr.fit(frame[~held], y[~held]).decide(frame[held])
+    assert result.json["method"] == "k-fold"
+    assert result.json["wrong_rows"] == (np.flatnonzero(decided != y)[:1_000] + 1).tolist()
+    assert result.json["errors"] == (decided != y).sum()
+    assert result.json["training_errors"] == (mr.fit(frame, y).decide(frame) != y).sum()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_folds_of_one_batch_are_those_in_memory(kind, monkeypatch):
+    write_mixed(kind, 600)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 2**20)
+    options = {"folds": 4, "seed": 3, "reject": 0.3, "prior_smoothing": 50, "density": "qda"}
+    streamed, whole = (mr.commands.evaluate("rows.csv", stream=s, **options) for s in (True, False))
+    assert streamed.assumption is None  # Only rows in memory get that check.
+    assert streamed.confusion.tolist() == whole.confusion.tolist()
+    assert_allclose(streamed.splits.losses, whole.splits.losses)
+    assert streamed.calibration.log_loss == pytest.approx(whole.calibration.log_loss)
+
+
+@pytest.mark.parametrize(("kind", "folds"), [("text", 10), ("gaps", 3)])
+def test_evaluate_names_the_folds_that_it_chose(kind, folds):
+    write_mixed(kind)
+    with Path("rows.csv").open("a") as file:  # A class that one fold's model never sees.
+        file.write("1,red,2,3,east,odd\n" if kind == "text" else "1,2,,odd\n")
+    result = run("evaluate", "rows.csv", "--json")
+    assert f"in {folds} folds" in result.err
+    assert (result.json["method"], result.json["rows"]) == ("k-fold", 3_001)
+    assert result.json["class_errors"][result.json["classes"].index("odd")] == 1
+
+
+@pytest.mark.parametrize("command", ["fit", "evaluate"])
+def test_text_and_gaps_keep_no_rows_in_memory(command, monkeypatch):
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 2**18)
+    monkeypatch.setattr("minrisk.commands.records._MOST_READ_CELLS", 1)
+    monkeypatch.setattr("minrisk.io.tables.datasets._KEPT_CELLS", 1)
+
+    def peak(n):
+        write_mixed("both", n)
+        tracemalloc.start()
+        assert run(command, "rows.csv", "--density", "naive").status == 0
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    peak(3_000)  # The imports.
+    assert peak(75_000) < peak(30_000) + 45_000 * 8
 
 
 def test_a_pattern_names_several_files():

@@ -16,7 +16,7 @@ from minrisk.commands.arguments import (
     save_figures,
 )
 from minrisk.commands.records import far_off_notices
-from minrisk.commands.scheduler import connect, not_distributable
+from minrisk.commands.scheduler import Client, connect, not_distributable
 from minrisk.commands.streaming import scan_test, scan_training
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
@@ -91,17 +91,17 @@ def evaluate(
     model, files = model_and_files(paths, priors)
     refuse_beside(SAVED, **(fitting | {"test": test or None}) if model else {})
     selection = costs.reading(selection, model)
-    if total_bytes(files) > STREAM_BYTES if stream is None else stream:
-        plain = not (how.is_repeated or subset or test or figures or has_lists(fitting))
-        if plain and (
-            streamed := _streamed(model, files, priors, costs, selection, fitting, how, scheduler)
-        ):
-            return streamed
-        if scheduler:
-            raise not_distributable()
-        tell(Message("This needs all rows at once, so they are read into memory."))
-    elif scheduler:
-        with connect(scheduler):
+    with connect(scheduler) as client:
+        if total_bytes(files) > STREAM_BYTES if stream is None else stream:
+            plain = not (how.is_repeated or subset or test or figures or has_lists(fitting))
+            if plain and (
+                streamed := _streamed(model, files, priors, costs, selection, fitting, how, client)
+            ):
+                return streamed
+            if client:
+                raise not_distributable()
+            tell(Message("This needs all rows at once, so they are read into memory."))
+        elif client:
             tell(Message("The files are small, so they are evaluated here and not on the cluster."))
     data = labelled_rows(files, selection, model)
     sample, loss = data.sample, costs.table(data.y.classes)
@@ -252,12 +252,12 @@ def _streamed(
     selection: ColumnSelection,
     fitting: Mapping[str, Any],
     how: Splitting,
-    scheduler: str | None,
+    client: Client,
 ) -> Assessment | None:
     """A test, leave-one-out or k-fold in batches; None if that needs all rows at once."""
     if model:
         work = partial(_tested, model, costs.table(model.classes))
-        tested, rows = scan_test(files, selection, model, work, scheduler)
+        tested, rows = scan_test(files, selection, model, work, client)
         test, learner = _judged(model, tested, priors, costs.positive)
         if learner is None:
             if how.folds is not None:
@@ -272,7 +272,7 @@ def _streamed(
         learner, overlap = Learner(first, priors), None
         if others or not (method := learner.mergeable):
             return None
-        if not (found := scan_training(files, selection, method, scheduler)):
+        if not (found := scan_training(files, selection, method, client)):
             return None
         statistics, _, rows = found
     loss = costs.table(statistics.classes)

@@ -14,6 +14,7 @@ from minrisk.commands.arguments import (
     save_model,
 )
 from minrisk.commands.records import fit_batches, fit_rows
+from minrisk.commands.scheduler import connect
 from minrisk.commands.streaming import scan_training
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors
@@ -56,16 +57,17 @@ def fit(
     refuse_models(paths)
     learner = Learner(method_of(fitting, costs.stated), priors)
     method = learner.distributable() if scheduler else learner.mergeable
-    if found := method and scan_training(paths, selection, method, scheduler):
-        statistics, settled, batches = found
-        learner = replace(learner, loss=costs.table(settled.classes))
-        model = fit_batches(learner, statistics, batches).with_label(settled.label)
-        first = next(iter(batches)) if working else None
-    else:
-        data = labelled_rows(paths, selection)
-        learner = replace(learner, loss=costs.table(data.y.classes))
-        model = fit_rows(learner, data.sample).with_label(data.label)
-        first = data.sample
+    with connect(scheduler) as client:
+        if found := method and scan_training(paths, selection, method, client):
+            statistics, settled, batches = found
+            learner = replace(learner, loss=costs.table(settled.classes))
+            model = fit_batches(learner, statistics, batches).with_label(settled.label)
+            first = next(iter(batches)) if working else None
+        else:
+            data = labelled_rows(paths, selection)
+            learner = replace(learner, loss=costs.table(data.y.classes))
+            model = fit_rows(learner, data.sample).with_label(data.label)
+            first = data.sample
     tell(*model.notices)
     summary = ModelSummary.of(model)
     if working and first:

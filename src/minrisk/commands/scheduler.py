@@ -1,10 +1,10 @@
 """The Dask cluster that `scheduler` names."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,17 +18,21 @@ from minrisk.numerics.blocks import serial, spans
 from minrisk.progress import track
 
 T = TypeVar("T")
+Client: TypeAlias = Any
+"""A Dask client, or None where the work is done here."""
 _LEAST_ROWS = 256
 
 
-def connect(address: str) -> Any:
-    """A client of the cluster, for a `with` block."""
+def connect(address: str | None) -> AbstractContextManager[Client]:
+    """For a `with` block: the cluster's client, or None if there is no `address`."""
+    if not address:
+        return nullcontext()
     try:
-        from distributed import Client
+        import distributed
     except ImportError:
         raise needs_extra(setting("scheduler"), "dask") from None
     try:
-        return Client(address, timeout=10, set_as_default=False)
+        return distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             "No Dask scheduler answers at {address} ({error}).",
@@ -42,7 +46,7 @@ def not_distributable() -> InputError:
     """The error for a job that would gather every row in one place."""
     return InputError(
         "This density or these options need all rows at once, so the job cannot be distributed.",
-        "Leave `scheduler` out.",
+        "Set `density` to 'qda', 'lda' or 'naive' and leave such options out, or drop `scheduler`.",
     )
 
 
@@ -61,19 +65,17 @@ def _serially(work: Callable[..., T], *args: Any) -> T:
         return work(*args)
 
 
-def each_task(address: str, work: Callable[[int], T], count: int) -> Iterator[T]:
+def each_task(client: Client, work: Callable[[int], T], count: int) -> Iterator[T]:
     """`work(0)`, `work(1)`, ... in order, each done by a worker."""
-    with connect(address) as client:
-        tasks = client.map(partial(_serially, work), range(count), pure=False)
-        for task in track(tasks, count):
-            yield task.result()
-            task.release()
+    for task in track(client.map(partial(_serially, work), range(count), pure=False), count):
+        yield task.result()
+        task.release()
 
 
 class _ClusterModel(BayesModel):
     """A model that shares each batch out among the workers, for the steps that may be slow."""
 
-    def __init__(self, model: BayesModel, client: Any) -> None:
+    def __init__(self, model: BayesModel, client: Client) -> None:
         vars(self).update(vars(model))
         self._client, self._copy = client, client.submit(lambda: model, pure=False)
 
@@ -99,8 +101,5 @@ class _ClusterModel(BayesModel):
 @contextmanager
 def scoring_on(address: str | None, model: BayesModel) -> Iterator[BayesModel]:
     """The same model, whose rows are scored by the cluster's workers if there is an `address`."""
-    if not address:
-        yield model
-        return
     with connect(address) as client:
-        yield _ClusterModel(model, client)
+        yield _ClusterModel(model, client) if client else model

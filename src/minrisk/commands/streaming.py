@@ -7,7 +7,7 @@ from functools import partial, reduce
 from itertools import accumulate, islice
 from typing import Any, TypeVar
 
-from minrisk.commands.scheduler import each_task, not_distributable, shared_paths
+from minrisk.commands.scheduler import Client, each_task, not_distributable, shared_paths
 from minrisk.decision.model import BayesModel
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Labels, code_type
@@ -29,12 +29,12 @@ T = TypeVar("T")
 class FileRows:
     """The rows of files that have been read once, in their final classes and columns.
 
-    `read` gives those of every file, or of one. With a `scheduler`, `sizes` has the number of
+    `read` gives those of every file, or of one. With a `client`, `sizes` has the number of
     rows in each.
     """
 
     read: Callable[[int | None], Iterator[Sample]]
-    scheduler: str | None
+    client: Client
     sizes: Sequence[int]
 
     def __iter__(self) -> Iterator[Sample]:
@@ -42,19 +42,21 @@ class FileRows:
 
     def placed(self) -> Passes[PlacedRows]:
         """Further passes over the batches."""
-        return Remote(self._on_cluster) if self.scheduler else Reread(partial(_placed, self, 0))
+        if self.client:
+            return Remote(self._on_cluster, lambda work: work(PlacedRows(next(iter(self)))))
+        return Reread(partial(_placed, self, 0))
 
     def samples(self) -> Passes[Sample]:
         """`placed`, where it does not matter where a batch stands."""
         return self.placed().map(lambda batch: batch.sample)
 
-    def _on_cluster(self, work: Callable[[PlacedRows, Any], T]) -> T:
-        first, starts = add_up(work, islice(_placed(self, 0), 1)), [0, *accumulate(self.sizes)]
+    def _on_cluster(self, work: Callable[[PlacedRows], T]) -> T:
+        read, starts = self.read, [0, *accumulate(self.sizes)]
 
-        def of_file(i: int) -> T:
-            return add_up(work, _placed(self.read(i), starts[i]), first)
+        def of_file(i: int) -> T | None:
+            return reduce(added, map(work, _placed(read(i), starts[i])), None)
 
-        return reduce(added, each_task(str(self.scheduler), of_file, len(self.sizes)))
+        return reduce(added, each_task(self.client, of_file, len(self.sizes)))
 
 
 def _placed(samples: Iterable[Sample], start: int) -> Iterator[PlacedRows]:
@@ -67,20 +69,20 @@ def scan_training(
     paths: Sequence[PathLike],
     selection: ColumnSelection,
     method: MomentMethod,
-    scheduler: str | None = None,
+    client: Client = None,
 ) -> tuple[ClassStatistics, SettledColumns, FileRows] | None:
     """Add up labelled files, and say what they hold; None if they need all their rows at once."""
     if selection.needs_all_rows:
-        if scheduler:
+        if client:
             raise not_distributable()
         return None
-    files = TrainingFiles(shared_paths(paths) if scheduler else paths, selection)
+    files = TrainingFiles(shared_paths(paths) if client else paths, selection)
     work, sizes = partial(batch_statistics, method), list[int]()
-    if scheduler:
+    if client:
         # The first rows settle each column's role, and the sketch's units, for all workers.
         first = add_up(work, islice(_coded(files), 1))
         task, total, files = partial(_of_file, files.fresh(), work, first), None, files.fresh()
-        for seen, part in each_task(scheduler, task, len(paths)):
+        for seen, part in each_task(client, task, len(paths)):
             codes = files.absorb(seen)
             total = added(total, part and part.renamed(*codes, _coded_schema(files)))
             sizes.append(int(seen.labels.counts.sum()))
@@ -88,7 +90,7 @@ def scan_training(
         total = add_up(work, _coded(files))
     settled = files.finish()
     tell(*settled.notes)
-    rows = FileRows(partial(_settled, files, settled), scheduler, sizes)
+    rows = FileRows(partial(_settled, files, settled), client, sizes)
     if total and settled.schema.size == total.schema.size:
         texts = {
             j: [values[place] for place in files.categories[j].settled()[1]]
@@ -124,7 +126,8 @@ def _settled(files: TrainingFiles, settled: SettledColumns, only: int | None) ->
     """The rows again. A reader that has seen them all gives each the code that it had."""
     classes = settled.places.astype(code_type(len(settled.classes)))
     places = {j: spellings.settled()[1] for j, spellings in files.categories.items()}
-    for batch in deepcopy(files).batches(only):
+    reader = deepcopy(files, {id(files.head): files.head})  # All but the rows that it keeps.
+    for batch in reader.batches(only):
         columns = [recoded(batch.columns[j], places.get(j)) for j in settled.kept]
         X = Encoded(StackedColumns(columns), settled.schema)
         yield Sample(X, Labels(settled.classes, classes[batch.codes]))
@@ -135,17 +138,17 @@ def scan_test(
     selection: ColumnSelection,
     model: BayesModel,
     work: Callable[[Sample], T],
-    scheduler: str | None = None,
+    client: Client = None,
 ) -> tuple[T, FileRows]:
     """Add up `work` over labelled files in the terms of `model`, and say what they hold."""
-    files = QueryFiles(shared_paths(paths) if scheduler else paths, model, selection, labelled=True)
+    files = QueryFiles(shared_paths(paths) if client else paths, model, selection, labelled=True)
 
-    def of_files(only: int | None) -> tuple[T, QueryFiles]:
+    def of_files(only: int | None) -> tuple[T | None, QueryFiles]:
         own = copy(files)
-        return add_up(lambda sample, _: work(sample), own.samples(only)), own
+        return reduce(added, map(work, own.samples(only)), None), own
 
-    parts = each_task(scheduler, of_files, len(paths)) if scheduler else [of_files(None)]
+    parts = each_task(client, of_files, len(paths)) if client else [of_files(None)]
     totals, readers = zip(*parts, strict=True)
     sizes = [reader.rows for reader in readers]
     tell(*reduce(QueryFiles.absorb, readers).notes())
-    return reduce(added, totals), FileRows(lambda i: copy(files).samples(i), scheduler, sizes)
+    return reduce(added, totals), FileRows(lambda i: copy(files).samples(i), client, sizes)

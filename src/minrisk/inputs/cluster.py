@@ -1,17 +1,18 @@
 """Dask collections: recognised without importing Dask, and never collected."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
 
-from minrisk.inputs.passes import added
+from minrisk.inputs.passes import Remote, added
 from minrisk.messages import InputError, Message, errors_at
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import serial, spans
 
 T = TypeVar("T")
+_Partition = tuple[int, tuple[Any, ...]]
 _FAN_IN = 8
 
 
@@ -28,11 +29,11 @@ def _whole_rows(X: Any) -> Any:
     return X.rechunk({1: -1}) if _is_array(X) and X.ndim == 2 else X
 
 
-def _partitions(X: Any, *columns: Any) -> list[tuple[Any, ...]]:
-    """Delayed partitions of `X`, each with the matching rows of the other `columns`."""
+def _partitions(X: Any, *columns: Any) -> list[_Partition]:
+    """Delayed partitions of `X`, each with its number and the matching rows of other `columns`."""
     X = _whole_rows(X)
     parts = [_delayed(X), *(_aligned(column, X) for column in columns)]
-    return list(zip(*parts, strict=True))
+    return list(enumerate(zip(*parts, strict=True)))
 
 
 def summed(work: Callable[..., T], X: Any, y: Any = None, weights: Any = None) -> T:
@@ -43,29 +44,46 @@ def summed(work: Callable[..., T], X: Any, y: Any = None, weights: Any = None) -
     """
     if not is_lazy(X):
         return work(X, y, weights, None)
+    parts = iter(_partitions(X, y, weights))
+    first = _first(parts, lambda part: work(*part, None))
+    return added(first, _total(parts, lambda part: work(*part, first)))
+
+
+def partitions(X: Any, y: Any, weights: Any) -> Remote[tuple[Any, ...]]:
+    """A collection's `(X, y, weights)` by partition, for work that takes many passes."""
+    parts = _partitions(X, y, weights)
+    return Remote(partial(_total, parts), partial(_first, parts))
+
+
+def _first(parts: Iterable[_Partition], work: Callable[[Any], T]) -> T:
+    for leaf in _leaves(parts, work):
+        if (first := leaf.compute()) is not None:
+            return first
+    raise InputError("X is empty, or all weights are zero.", "Give at least one row.")
+
+
+def _total(parts: Iterable[_Partition], work: Callable[[Any], T]) -> T | None:
     import dask
 
-    parts, first = enumerate(_partitions(X, y, weights)), None
-    leaf = dask.delayed(partial(_leaf, work))
-    for number, part in parts:
-        if (first := leaf(number, None, *part).compute()) is not None:
-            break
-    else:
-        raise InputError("X is empty, or all weights are zero.", "Give at least one row.")
-    held = dask.delayed([first], traverse=False)[0]
-    level = [held, *(leaf(number, held, *part) for number, part in parts)]
+    level = list(_leaves(parts, work))
     while len(level) > 1:
         level = [dask.delayed(_sum)(*level[span]) for span in spans(len(level), _FAN_IN)]
-    return level[0].compute()
+    return level[0].compute() if level else None
 
 
-def _leaf(
-    work: Callable[..., T], number: int, first: T | None, X: Any, y: Any, weights: Any
-) -> T | None:
+def _leaves(parts: Iterable[_Partition], work: Callable[[Any], Any]) -> Iterator[Any]:
+    import dask
+
+    # As a value of its own, the work and all that it holds travel once.
+    held = dask.delayed([work], traverse=False)[0]
+    return (dask.delayed(_leaf)(held, number, *part) for number, part in parts)
+
+
+def _leaf(work: Callable[[Any], T], number: int, X: Any, y: Any, weights: Any) -> T | None:
     if not len(X) or (weights is not None and not np.any(weights)):
         return None
     with serial(), errors_at(Message("Partition {number} (counted from 0)", number=number)):
-        return work(X, y, weights, first)
+        return work((X, y, weights))
 
 
 def _sum(*parts: Any) -> Any:

@@ -106,12 +106,23 @@ class Reread(Passes[B]):
 
 @dataclass(frozen=True)
 class Remote(Passes[B]):
-    """Batches that lie with workers, to which `run` sends the work of `seeded`."""
+    """Batches that lie with workers.
 
-    run: Callable[[Callable[[B, Any], Any]], Any]
+    `total` adds up some work over all of them, and `first` does it on the first alone.
+    """
+
+    total: Callable[[Callable[[B], Any]], Any]
+    first: Callable[[Callable[[B], Any]], Any]
+
+    def summed(self, work: Callable[[B], T]) -> T:
+        return self.total(work)
 
     def seeded(self, work: Callable[[B, T | None], T]) -> T:
-        return self.run(work)
+        first = self.first(lambda batch: work(batch, None))
+        return self.total(lambda batch: work(batch, first))
 
     def map(self, change: Callable[[B], C]) -> Passes[C]:
-        return Remote(lambda work: self.run(lambda batch, first: work(change(batch), first)))
+        def after(work: Callable[[C], Any]) -> Callable[[B], Any]:
+            return lambda batch: work(change(batch))
+
+        return Remote(lambda work: self.total(after(work)), lambda work: self.first(after(work)))

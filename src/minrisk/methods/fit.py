@@ -4,11 +4,10 @@ from typing import Any
 
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
-from minrisk.inputs.cluster import is_lazy, summed
+from minrisk.inputs.cluster import is_lazy, partitions, summed
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.leaks import leak_notices
 from minrisk.inputs.matrix import Categorical, Schema, batch_rows
-from minrisk.inputs.passes import Remote
 from minrisk.inputs.sample import Sample
 from minrisk.messages import warn
 from minrisk.methods.base import MomentMethod
@@ -136,6 +135,8 @@ def statistics_of(
         return batch_statistics(method, sample, first)
 
     total = summed(of_part, X, y, weights)
+    if total.angles and not total.gaps:
+        return total
     schema = total.schema
-    partitions = Remote[Any](lambda work: summed(lambda *a: work(a[:3], a[3]), X, y, weights))
-    return gathered(method, partitions.map(lambda part: sample_of(schema, *part)), total)
+    rows = partitions(X, y, weights).map(lambda part: sample_of(schema, *part))
+    return gathered(method, rows, total)
