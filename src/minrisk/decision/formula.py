@@ -124,12 +124,21 @@ def without_rounding(gaussians: Sequence[Gaussian], noise: float) -> list[Gaussi
         inflation = max(1.0, (cov.precision.diagonal() * cov.variances).max())
         sd = np.sqrt(cov.variances)
         real = np.abs(cov.values) > noise / inflation * np.outer(sd, sd)
-        return Covariance(cov.values * real, cov.used)
+        return cov if real.all() else Covariance(cov.values * real, cov.used)
+
+    def is_shared(cov: Covariance) -> bool:
+        first = gaussians[0].covariance
+        if cov is first:
+            return True
+        # Variances that differ settle it, without a product of matrices.
+        moved = np.abs(cov.variances - first.variances) > 2 * noise * cov.rank * first.variances
+        if moved[first.used].any():
+            return False
+        return bool(np.abs(shared.whiten(shared.whiten(cov.matrix - first.matrix).T)).max() < noise)
 
     shared, result = cleaned(gaussians[0].covariance), []
     for g in gaussians:
-        gap = shared.whiten(shared.whiten(g.cov - gaussians[0].cov).T)
-        cov = shared if np.abs(gap).max() < noise else cleaned(g.covariance)
+        cov = shared if is_shared(g.covariance) else cleaned(g.covariance)
         result.append(Gaussian.of(g.mean * (np.abs(g.mean) > 1e-14 * g.sd), cov))
     return result
 

@@ -16,11 +16,12 @@ from minrisk.inputs.labels import Label
 from minrisk.inputs.matrix import Schema
 from minrisk.messages import InputError, Message
 from minrisk.numerics import Array
+from minrisk.numerics.blocks import single_threaded_blas
 from minrisk.numerics.quadratic_form import tails
 from minrisk.progress import track
 
-_REPLICATES = 8
-_MOST_KEPT = 2**24
+_REPLICATES, _USUAL_POWER = 8, 8
+_MOST_KEPT, _MOST_SCORES = 2**24, 2**27
 _T_QUANTILE = 3.5  # Student's t at 99%, for 7 degrees of freedom.
 
 
@@ -119,37 +120,50 @@ class _Sampled:
         K = len(self.densities)
         # As many points as about a second's work allows; a block is a unit of work.
         affordable = 2_000 * source.step / (K * _REPLICATES * 8)
-        self.power = int(np.clip(np.log2(affordable), 8, 14))
+        # Every class scores the points of every other, so hundreds of them get few points each.
+        least = np.clip(np.log2(_MOST_SCORES / (K * K * _REPLICATES)), 2, _USUAL_POWER)
+        self.power = int(np.clip(np.log2(affordable), least, 14))
         self.kept: dict[int, Array] = {}
+        self.plain: dict[int, Array] = {}
         # With many classes, scores are worth their memory only once a second rule is rated.
         self.room = K if K <= 8 else 0
 
-    def _scores(self, k: int) -> Array:
+    def _points(self, draws: int, random: np.random.Generator) -> Array:
         from scipy.stats import qmc
 
+        if self.power >= _USUAL_POWER:
+            return np.asarray(qmc.Sobol(draws, rng=random).random_base2(self.power) + 2.0**-31)
+        # Scrambling so few points would cost more than scoring them, so they are only shifted.
+        if draws not in self.plain:
+            self.plain[draws] = qmc.Sobol(draws, scramble=False).random_base2(self.power)
+        return (self.plain[draws] + random.random(draws)) % 1
+
+    def _scores(self, k: int) -> Array:
         density, random = self.densities[k], np.random.default_rng(k)
-        scores = np.empty((len(self.densities), _REPLICATES, 2**self.power))
-        for out in scores.swapaxes(0, 1):
+        runs = []
+        for _ in range(_REPLICATES):
             try:
-                points = qmc.Sobol(density.draws, rng=random).random_base2(self.power)
-                rows = density.from_uniform(points + 2.0**-31)
+                runs.append(density.from_uniform(self._points(density.draws, random)))
             except InputError:
-                rows = density.sample(2**self.power, seed=random)
-            flat = np.zeros((len(out), 1))
-            map_scores(self.source, Schema(density.size), rows, flat, out)
-        return scores.reshape(len(scores), -1)
+                runs.append(density.sample(2**self.power, seed=random))
+        scores = np.empty((len(self.densities), _REPLICATES * 2**self.power))
+        flat = np.zeros((len(scores), 1))
+        with single_threaded_blas():
+            map_scores(self.source, Schema(density.size), np.concatenate(runs), flat, scores)
+        return scores
 
     def __call__(self, policy: Policy) -> BayesRisk:
-        shares = []
+        rates, spread = [], 0.0
         for k in track(range(len(self.densities)), len(self.densities)):
             if k < self.room and k not in self.kept:
                 self.kept[k] = self._scores(k)
             scores = self.kept[k] if k in self.kept else self._scores(k)
             chosen = policy.choose(scores)
             runs = chosen.reshape(_REPLICATES, -1)
-            shares.append([np.bincount(r, minlength=len(policy.actions)) / len(r) for r in runs])
+            shares = [np.bincount(r, minlength=len(policy.actions)) / len(r) for r in runs]
+            rates.append(np.mean(shares, axis=0))
+            spread = max(spread, np.std(shares, axis=0, ddof=1).max() / np.sqrt(_REPLICATES))
         self.room = _MOST_KEPT // scores.size
-        spread = np.std(shares, axis=1, ddof=1).max() / np.sqrt(_REPLICATES)
         # The second term covers a region so small that no point fell in it.
         tolerance = _T_QUANTILE * spread + 5 / len(chosen)
-        return BayesRisk.of(policy, np.mean(shares, axis=1), float(tolerance), "quasi-Monte Carlo")
+        return BayesRisk.of(policy, np.array(rates), float(tolerance), "quasi-Monte Carlo")

@@ -88,18 +88,20 @@ class BinnedPosteriors:
         """One batch of (n, K) posteriors. With many classes, `positive` is chosen here."""
         K, B, truth = len(classes), len(EDGES) - 1, truth.astype(np.intp)
         weights = np.ones(len(truth)) if weights is None else weights
-        apart = K == 2 or positive is not None
-        binned = range(K) if K == 2 or not apart else [position(positive, classes, "positive")]
+        binned: list[int | None] = [0, 1] if K == 2 else [None]
+        if K != 2 and positive is not None:
+            binned = [position(positive, classes, "positive")]
         cells: dict[int | None, Array] = {}
         for k in binned:
-            table = cells.setdefault(k if apart else None, np.zeros((3, K, B)))
-            places = truth * B + EDGES[1:-1].searchsorted(posterior[:, k], "right")
+            columns = np.arange(K) if k is None else np.array([k])
+            stated = posterior.T if k is None else posterior.T[k : k + 1]
+            places = (truth + K * (truth == columns[:, None])) * B
+            places += EDGES[1:-1].searchsorted(stated, "right")
             counts, sums = (
-                np.bincount(places, w, K * B).reshape(K, B)
-                for w in (weights, weights * posterior[:, k])
+                np.bincount(places.ravel(), w.ravel(), 2 * K * B).reshape(2, K, B)
+                for w in (np.broadcast_to(weights, stated.shape), weights * stated)
             )
-            own = (np.arange(K) == k)[:, None]
-            table += [counts * ~own, counts * own, sums]
+            cells[k] = np.array([*counts, sums.sum(axis=0)])
         true = posterior[np.arange(len(truth)), truth]
         squares = np.maximum(np.einsum("nk,nk->n", posterior, posterior) - 2 * true + 1, 0)
         terms = (1, -np.log(np.maximum(true, _LEAST_POSTERIOR)), squares)

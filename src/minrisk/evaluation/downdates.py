@@ -14,7 +14,7 @@ from minrisk.densities.gaussian import LOG_2PI, Gaussian
 from minrisk.methods.covariances import CovariancePlan, divisors, shrink
 from minrisk.numerics import Array
 from minrisk.numerics.blocks import block_rows, spans
-from minrisk.numerics.moments import Moments, class_rows, repeats, weight_squares
+from minrisk.numerics.moments import Moments, repeats, weight_squares
 from minrisk.numerics.rank import inverse_factor
 
 # The share of a determinant that must be left for an update to keep ten digits. Where all
@@ -49,6 +49,7 @@ class _Fold(NamedTuple):
     matrices: Array
     whitening: Array
     peaks: Array
+    least_left: Array
 
 
 class Downdater:
@@ -61,6 +62,9 @@ class Downdater:
         self.step = min(self.scorer.step, block_rows(4 * len(moments.count)))
         blended = plan.shape != "lda" and (plan.pooling or plan.singular.any())
         self.plain = not (blended or plan.shrinkage or plan.roles.flat.any())
+        # A class with one row more than columns has no estimate of its own without that row.
+        alone = plan.shape == "qda" and not (plan.pooling or plan.shrinkage)
+        self.barely = alone & (moments.rows == plan.roles.varying.sum() + 1)
         self._folds: dict[int, _Fold] = {}
         if plan.shape == "lda":
             self.apart = 2 * (self.peaks - self.scorer.absolute(moments.mean))
@@ -79,19 +83,18 @@ class Downdater:
         unsafe = moments.rows.take(own) - repeats(w) < 2
         unsafe |= self._divisor_without(own, w) < LEFT_ALONE * count
         grow = count / (count - w)
-        if plan.pooled_singular or not (self.plain or weights is None):
-            unsafe[:] = True
-        elif self.plain and plan.shape == "naive":
-            unsafe |= ~self._plain_naive(scores, own, at, block, w, grow)
-        elif self.plain:
-            unsafe |= ~self._plain(scores, own, at, w, grow)
-        else:
-            for k, rows in enumerate(class_rows(own, len(moments.count))):
-                if len(rows) and not unsafe[rows].all():
-                    method = self._naive if plan.shape == "naive" else self._blended
-                    part = scores[:, rows]
-                    unsafe[rows] |= ~method(part, k, block[rows])
-                    scores[:, rows] = part
+        safe, one_by_one = np.zeros(len(own), dtype=bool), ~unsafe
+        if self.plain:
+            plain = self._plain_naive if plan.shape == "naive" else self._plain
+            safe = plain(scores, own, at, block, w, grow)
+            one_by_one &= self.barely.take(own)
+        if weights is None and one_by_one.any() and not plan.pooled_singular:
+            method = self._naive if plan.shape == "naive" else self._blended
+            for k in np.unique(own[one_by_one]).tolist():
+                part = scores[:, rows := np.flatnonzero(own == k)]
+                safe[rows] = method(part, k, block[rows])
+                scores[:, rows] = part
+        unsafe |= ~safe | plan.pooled_singular
         return scores, fitted - scores.take(at), unsafe | ~np.isfinite(scores).all(axis=0)
 
     def _divisor_without(self, own: Array | int, w: Array | float) -> Array:
@@ -100,7 +103,9 @@ class Downdater:
         squares = self.moments.weight_squares.take(own) - weight_squares(w)
         return count - self.plan.ddof * squares / count
 
-    def _plain(self, scores: Array, own: Array, at: Array, w: Array | float, grow: Array) -> Array:
+    def _plain(
+        self, scores: Array, own: Array, at: Array, _: Array, w: Array | float, grow: Array
+    ) -> Array:
         """One scatter matrix over one divisor: the fitted model's distances are all it takes."""
         separate, pooled = divisors(self.moments, self.plan.ddof)
         peaks, rank = self.peaks, self.plan.roles.used.sum()
@@ -161,15 +166,18 @@ class Downdater:
     def _fold(self, k: int) -> _Fold:
         if (fold := self._folds.get(k)) is None:
             moments, used = without_one(self.moments, [k]), self.plan.roles.used
-            own, pooled = self.plan.shares(moments)
-            drop = pooled + own * (np.arange(len(own)) == k)
-            classes, matrices = np.flatnonzero(drop), self.plan.matrices(moments)
+            is_own = np.arange(len(moments.count)) == k
+            plan = replace(self.plan, singular=self.plan.singular | (is_own & self.barely))
+            own, pooled = plan.shares(moments)
+            drop = pooled + own * is_own
+            classes, matrices = np.flatnonzero(drop), plan.matrices(moments)
+            least = np.where(pooled[classes, None] + plan.shrinkage, _LEFT_SHARED, LEFT_ALONE)
             matrices = (matrices if self.plan.shape == "lda" else matrices[classes])[:, used][
                 ..., used
             ]
             whitening = inverse_factor(matrices)
             peaks = np.log(whitening.diagonal(0, 1, 2)).sum(axis=1) - used.sum() * LOG_2PI / 2
-            fold = _Fold(classes, drop[classes, None], matrices, whitening, peaks[:, None])
+            fold = _Fold(classes, drop[classes, None], matrices, whitening, peaks[:, None], least)
             if matrices.size * len(self._folds) < 2**22:
                 self._folds[k] = fold
         return fold
@@ -192,7 +200,7 @@ class Downdater:
             distances, dot, leverage = (np.einsum("kdm,kdm->km", *pair) for pair in pairs)
             distances, left = rank_one(distances, dot, leverage, drop)
         scores[fold.classes] = fold.peaks - (distances + np.log(left)) / 2
-        safe = (left > _LEFT_SHARED).all(axis=0)
+        safe = (left > fold.least_left).all(axis=0)
         if self.plan.shrinkage:
             safe &= self._keeps_rank(residuals, grow * np.square(residuals))
         return np.asarray(safe)

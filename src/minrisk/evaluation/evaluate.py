@@ -232,15 +232,13 @@ def _baseline(strata: _Strata, policy: Policy, shares: Array, level: float) -> B
     """The true saving is the least over the fixed actions, and so are the ends of its interval."""
     costs, fixed = policy.costs, policy.costs @ shares
     rivals = fixed.argsort(kind="stable")[:_MOST_RIVALS]
-    gains = [costs[a][:, None] - costs.T for a in rivals]
-    found = [strata.wide_mean(gain, level) for gain in gains]
-    saving, (_, high) = found[0]
+    found = [strata.wide_mean(costs[a][:, None] - costs.T, level) for a in rivals]
+    best, (saving, (_, high)) = rivals[0], found[0]
     lows = np.array([interval[0] for _, interval in found])
     # The best of several close actions looks cheaper than it is, so they share the chance to err.
     if (close := int((lows <= high).sum())) > 1:
         close = len(fixed) if close == _MOST_RIVALS else close
-        high = strata.wide_mean(gains[0], 1 - (1 - level) / close)[1][1]
-    best = rivals[0]
+        high = strata.wide_mean(costs[best][:, None] - costs.T, 1 - (1 - level) / close)[1][1]
     return Baseline(policy.actions[best], float(fixed[best]), saving, (float(lows.min()), high))
 
 

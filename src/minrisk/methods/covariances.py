@@ -28,6 +28,7 @@ Shape = Literal["qda", "lda", "naive"]
 
 # Below this, a repair of a very large class would drown in rounding.
 _LEAST_REPAIR = 1e-4
+_MANY_CLASSES = 16
 _POOLED_SINGULAR = NoticeKind(
     "pooled-singular",
     "The pooled covariance is singular ({rows} rows, {columns} columns); "
@@ -115,7 +116,10 @@ class CovariancePlan:
 
     def covariances(self, moments: Moments) -> list[Covariance]:
         """One covariance per class; for "lda" all are the same object."""
-        distinct = [Covariance(values, self.roles.used) for values in self.matrices(moments)]
+        matrices, used = self.matrices(moments), self.roles.used
+        if len(matrices) > _MANY_CLASSES:
+            return Covariance.each(matrices, used)
+        distinct = [Covariance(values, used) for values in matrices]
         return distinct * len(moments.count) if self.shape == "lda" else distinct
 
     def notices(self, moments: Moments, classes: tuple[Label, ...], schema: Schema) -> list[Notice]:
@@ -207,6 +211,17 @@ def plan_covariances(
     if shape == "lda" or not live.any():
         return plan
     matrices = plan.matrices(moments)
-    if lone.any() or singular(matrices, noise):
-        return replace(plan, singular=lone | list(map(singular, matrices, noise)))
-    return plan
+
+    def singular_among(classes: Array) -> list[int]:
+        if not singular(matrices[classes], noise[classes]):
+            return []
+        halves = np.array_split(classes, 2)
+        return (
+            [k for half in halves for k in singular_among(half)] if classes[1:].size else [*classes]
+        )
+
+    # The smallest classes are the suspects, so in this order most are cleared many at a time.
+    found = singular_among(moments.rows.argsort())
+    return (
+        replace(plan, singular=lone | np.isin(np.arange(K), found)) if found or lone.any() else plan
+    )

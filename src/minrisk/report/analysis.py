@@ -30,7 +30,7 @@ from minrisk.report.tables import (
 )
 from minrisk.study.advice import Advice
 from minrisk.study.rows import DecidedRow, DecidedRows
-from minrisk.study.run import Result
+from minrisk.study.run import MOST_FEATURES, Result
 from minrisk.study.summaries import RuleSummary
 
 _CLOSE_CALL = 0.75
@@ -392,6 +392,13 @@ def _held_out(part: Result) -> Iterator[Paragraph]:
         )
         if not is_borne_out(part):
             yield prose("Held-out samples show far more errors, so the densities fit poorly.")
+    if len(part.model.features) > MOST_FEATURES:
+        yield prose(
+            "With more than {most} features, the report leaves out the error rate that the "
+            "densities imply, the check that the classes are Gaussian, and the AUC over held-out "
+            "pairs.",
+            most=MOST_FEATURES,
+        )
     if departing := [label_text(c.label) for c in part.assumption or () if c.suggestion]:
         yield prose(
             "These classes are clearly not Gaussian: {classes}. Trust the held-out figures, and "

@@ -15,6 +15,7 @@ from minrisk.study.summaries import FisherSummary, LossTable, ModelSummary, Rule
 
 MOST_ROWS = 40
 MOST_COLUMNS = 6
+_NOTABLE_TOLERANCE = 0.05
 
 Columns = dict[str, Sequence[object]]
 
@@ -140,7 +141,12 @@ def exact_table(exact: BayesRisk, *, fitted: bool = False) -> Table:
     if fitted:
         caption = tr("Probability of each decision, if the fitted densities were true")
         note = tr("Implied by the densities, and not measured on rows: {figures}", figures=note)
-    return replace(rate_table(caption, exact), note=note)
+    table = rate_table(caption, exact)
+    if exact.tolerance > _NOTABLE_TOLERANCE:
+        note += " " + tr(
+            "Each figure is sampled, and may be off by {most:.2g}.", most=exact.tolerance
+        )
+    return replace(table, note=f"{note} {table.note}".strip())
 
 
 def threshold_names() -> dict[str, str]:

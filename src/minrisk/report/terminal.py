@@ -1,6 +1,6 @@
 """Each command's result, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from minrisk.evaluation.priors import PriorEstimate
 from minrisk.language import tr
@@ -43,7 +43,7 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
                 yield evidence_tables.headline(model.record, model.classes)
             yield from (tables.class_table(model), *working_tables(model.working))
             yield tables.loss_table(rule.loss)
-            yield "\n".join(rule.text)
+            yield _rule_text(rule.text)
             if rule.regions:
                 yield tables.region_table(rule.regions, rule.classes)
             if rule.exact and not model.record:
@@ -65,6 +65,14 @@ def blocks_of(result: object) -> Iterator[Heading | Table | str]:
             if not isinstance(result, Marks):
                 raise TypeError(result)
             yield from mark_blocks(result)
+
+
+def _rule_text(lines: Sequence[str]) -> str:
+    """The rule; of one with a line for each of many classes, the first lines and the last."""
+    if (more := len(lines) - tables.MOST_ROWS) <= 0:
+        return "\n".join(lines)
+    note = tr("... and {more:,} more lines; model.rule() gives them all.", more=more)
+    return "\n".join([*lines[: tables.MOST_ROWS - 1], note, lines[-1]])
 
 
 def _assessment(found: Assessment) -> Iterator[Table | str]:
@@ -103,7 +111,7 @@ def _part(part: Result) -> Iterator[Heading | Table | str]:
         yield tables.loss_table(rule.loss)
         if part.rows:
             yield part_tables.risk_table(part, part.rows)
-        yield "\n".join(rule.text)
+        yield _rule_text(rule.text)
         yield part_tables.rule_table(part)
     if part.rule.held_out:
         yield evidence_tables.confusion_table(part.rule.held_out)

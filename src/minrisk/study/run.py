@@ -53,7 +53,8 @@ from minrisk.study.working import Working
 VERSION = 1
 # Past this the model's own risk is slow to sample, and held-out rows say more anyway.
 _MOST_EXACT_CLASSES = 8
-_MOST_CHECKED_FEATURES = 1_000
+# Past this, whatever takes another fit or decomposition is left out.
+MOST_FEATURES = 1_000
 
 
 @dataclass(frozen=True)
@@ -217,7 +218,7 @@ def solve(problem: Problem, advising: bool = False) -> Result:
         result.variants = list(_variants(problem, held))
     if held and positive is not None:
         result.roc = _roc(held, loss, positive, problem.has_one_rule(loss))
-    if sample and sample.schema.size <= _MOST_CHECKED_FEATURES:
+    if sample and sample.schema.size <= MOST_FEATURES:
         check = assumption_of(sample, problem.learners[0])
         result.assumption = check.classes if check else None
     result.fisher = _fisher(problem, held)
@@ -345,6 +346,7 @@ def _has_exact_risk(problem: Problem) -> bool:
     return (
         bool(model.source.densities)
         and len(model.classes) <= _MOST_EXACT_CLASSES
+        and model.schema.size <= MOST_FEATURES
         and not keeps_rows
     )
 
@@ -404,9 +406,12 @@ def _roc(held: HeldOut, loss: Loss | None, positive: Label, one_rule: bool) -> R
         miss, false_alarm = costs[1 - k, k] - costs[k, k], costs[k, 1 - k] - costs[1 - k, 1 - k]
         if min(miss, false_alarm) > 0:
             point = curve.best(miss=miss, false_alarm=false_alarm, prior=prior)
-    return replace(
+    summary, narrow = (
         RocSummary.of(curve, point, held.method),
-        pair_auc=held.auc if isinstance(held, LeaveOneOut) else None,
+        held.model.schema.size <= MOST_FEATURES,
+    )
+    return (
+        replace(summary, pair_auc=held.auc) if narrow and isinstance(held, LeaveOneOut) else summary
     )
 
 

@@ -74,7 +74,7 @@ def _refittable(code: Script, sample: Sample, learner: Learner, model: BayesMode
 
 
 def _rows_to_try(sample: Sample, learner: Learner) -> Iterable[int]:
-    """The rows without which a fit may need a repair. The first stands for all that are safe."""
+    """The rows without which a fit may need a repair: the unsafe, and one of the rarest class."""
     if not sample.schema.numeric or learner.method.keeps_rows:
         return ()
     method, statistics = learner.mergeable, complete_statistics(sample, learner)
@@ -83,7 +83,7 @@ def _rows_to_try(sample: Sample, learner: Learner) -> Iterable[int]:
     downdater = downdater_for(statistics.moments, method.plan(statistics))
     with np.errstate(all="ignore"):
         unsafe = downdater(sample.X.array(), sample.y.codes, sample.weights)[2]
-    return sorted({0, *np.flatnonzero(unsafe).tolist()})
+    return sorted({int(sample.y.counts[sample.y.codes].argmin()), *np.flatnonzero(unsafe).tolist()})
 
 
 def _leave_one_out(
