@@ -21,6 +21,7 @@ from minrisk.cli import main
 ROOT = Path(__file__).parent.parent
 PAGES = sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
 EXAMPLE = re.compile(r"(?ms)^```(python|console)\n(.*?)^```\n(?:\s*^```text\n(.*?)^```\n)?")
+STYLE = re.compile(r"\x1b\[[\d;]*m")
 FRACTION = re.compile(r"-?\d+(?:\.\d*)?e[-+]\d+|-?\d+\.\d+")
 
 
@@ -28,10 +29,18 @@ def examples(page):
     return EXAMPLE.findall(page.read_text("utf-8"))
 
 
+class Terminal(io.TextIOWrapper):
+    """A reader sees tables, where a pipe would get CSV."""
+
+    def isatty(self):
+        return True
+
+
 def output_of(kind, code, namespace):
     """Run an example, and return both of its streams in the order that a terminal shows."""
-    screen = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-    with redirect_stdout(screen), redirect_stderr(screen):
+    screen = io.BytesIO()
+    out, err = (cls(screen, "utf-8", write_through=True) for cls in (Terminal, io.TextIOWrapper))
+    with redirect_stdout(out), redirect_stderr(err):
         if kind == "python":
             exec(code, namespace)
         else:
@@ -39,8 +48,8 @@ def output_of(kind, code, namespace):
                 assert line.startswith("$ minrisk "), f"Output belongs in a text block: {line}"
                 with pytest.raises(SystemExit) as stop:
                     main(shlex.split(line)[2:])
-                assert not stop.value.code, (line, screen.buffer.getvalue().decode())
-    return screen.buffer.getvalue().decode()
+                assert not stop.value.code, (line, screen.getvalue().decode())
+    return STYLE.sub("", screen.getvalue().decode())
 
 
 def tokens(text):
@@ -95,7 +104,7 @@ def test_only_layout_and_last_digits_may_differ(shown, agrees):
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
 def test_examples_print_what_is_shown(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "100")
+    monkeypatch.setenv("COLUMNS", "400")
     plt.switch_backend("agg")
     namespace = {}
     for kind, code, shown in examples(page):
