@@ -156,6 +156,15 @@ def test_text_and_gaps_keep_no_rows_in_memory(command, monkeypatch):
     assert peak(75_000) < peak(30_000) + 45_000 * 8
 
 
+def test_a_column_of_categories_may_be_empty():
+    frame, y = mixed_rows(gaps=False, n=90)
+    frame.assign(note=None, kind=y).to_csv("rows.csv", index=False)
+    options = ["--categorical", "note", "--features", "1-6", "-o", "m.json"]
+    assert run("fit", "rows.csv", *options).status == 0
+    found = mr.load("m.json").posterior(frame.assign(note=None))
+    assert_allclose(found, mr.fit(frame, y).posterior(frame), atol=1e-9)
+
+
 def test_a_pattern_names_several_files():
     X, y = rows()
     for i in range(3):

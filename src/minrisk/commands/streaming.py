@@ -5,7 +5,7 @@ from copy import copy, deepcopy
 from dataclasses import dataclass
 from functools import partial, reduce
 from itertools import accumulate, islice
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from minrisk.commands.scheduler import Client, each_task, not_distributable, shared_paths
 from minrisk.decision.model import BayesModel
@@ -56,7 +56,7 @@ class FileRows:
         def of_file(i: int) -> T | None:
             return reduce(added, map(work, _placed(read(i), starts[i])), None)
 
-        return reduce(added, each_task(self.client, of_file, len(self.sizes)))
+        return cast(T, reduce(added, each_task(self.client, of_file, len(self.sizes))))
 
 
 def _placed(samples: Iterable[Sample], start: int) -> Iterator[PlacedRows]:
@@ -91,15 +91,19 @@ def scan_training(
     settled = files.finish()
     tell(*settled.notes)
     rows = FileRows(partial(_settled, files, settled), client, sizes)
-    if total and settled.schema.size == total.schema.size:
+    if total and _layout(settled.schema) == _layout(total.schema):
         texts = {
             j: [values[place] for place in files.categories[j].settled()[1]]
             for j, values in settled.schema.categories.items()
         }
         total = total.renamed([settled.classes[k] for k in settled.places], texts, settled.schema)
     else:
-        total = None  # Only now is a column known to be a copy of the label.
+        total = None  # Only now is a column known to copy the label, or to have no categories.
     return gathered(method, rows.samples(), total), settled, rows
+
+
+def _layout(schema: Schema) -> tuple[int, list[int]]:
+    return schema.size, schema.numeric
 
 
 def _coded_schema(files: TrainingFiles) -> Schema:

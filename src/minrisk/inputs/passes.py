@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any, Generic, TypeVar
 
+from minrisk.progress import track
+
 B = TypeVar("B")
 C = TypeVar("C")
 T = TypeVar("T")
@@ -87,7 +89,7 @@ class Reread(Passes[B]):
 
         def read() -> Iterator[B]:
             yield from held
-            for place in places:
+            for place in track(places, len(places)):
                 assert file is not None
                 file.seek(place)
                 yield pickle.load(file)

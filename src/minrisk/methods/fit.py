@@ -1,5 +1,6 @@
 """`fit` and `fisher`: labelled rows to a model."""
 
+from dataclasses import replace
 from typing import Any
 
 from minrisk.decision.loss import Loss, amounts_in
@@ -135,8 +136,10 @@ def statistics_of(
         return batch_statistics(method, sample, first)
 
     total = summed(of_part, X, y, weights)
-    if total.angles and not total.gaps:
+    # As in memory, a column that turns out to have no categories is one of missing numbers.
+    found = {j: texts for j, texts in total.schema.categories.items() if texts}
+    schema = replace(total.schema, categories=found)
+    if (usable := schema == total.schema) and total.angles and not total.gaps:
         return total
-    schema = total.schema
     rows = partitions(X, y, weights).map(lambda part: sample_of(schema, *part))
-    return gathered(method, rows, total)
+    return gathered(method, rows, total if usable else None)

@@ -329,6 +329,7 @@ class TrainingFiles:
                 count=len(categories[j]),
                 limit=MAX_CATEGORIES,
             )
+        categories = {j: values for j, values in categories.items() if values}  # Else all gaps.
         marks = self.notation.with_commas
         decimals = {j: marks[name] for j, name in enumerate(features) if name in marks}
         missing = tuple(self.selection.missing)
