@@ -128,3 +128,7 @@ def test_misplaced_arguments_are_refused_and_not_ignored(command, words, tmp_pat
 def test_new_priors_say_that_they_drop_a_tuned_threshold():
     run("roc", "cells-labelled.csv", *costs(6, 1), "-o", "tuned.json")
     assert "tuned threshold" in run("priors", "tuned.json", "cells.csv", "-o", "new.json").err
+
+
+def test_check_asks_for_its_study():
+    assert run("check", "--decisions", "0101").refused("No study is named")

@@ -284,6 +284,16 @@ def test_a_large_upload_is_refused_before_it_is_sent(address):
     assert status(address, method="POST", Content_Length=str(2**30)) == 413
 
 
+@pytest.mark.parametrize("port", ["abc", 1.5, 70_000])
+def test_what_is_no_port_is_explained(port):
+    assert run("explore", "--no-browser", "--port", port).refused("--port", "0 to 65535")
+
+
+def test_a_study_without_parts_is_explained(tmp_path):
+    (study := tmp_path / "study.toml").write_text("version = 1")
+    assert run("explore", "--no-browser", study).refused("has no part")
+
+
 def test_a_port_in_use_is_explained(address):
     assert run("explore", "--no-browser", "--port", urlsplit(address).port).refused("--port")
 

@@ -7,10 +7,12 @@ from minrisk.cli import options as o
 from minrisk.cli.options import Command, Flag
 from minrisk.cli.output import show_result
 from minrisk.cli.typed import parse_setting
-from minrisk.messages import Message
+from minrisk.messages import InputError, Message
 
 
 def _run(*paths: str, json: bool = False, **options: Any) -> int:
+    if not paths:
+        raise InputError("No study is named.", "Name a study file, or a lab such as cells.")
     marks = commands.check(*paths, **options)
     with language.using(marks.language):
         show_result(marks, json)

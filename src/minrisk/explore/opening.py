@@ -46,7 +46,8 @@ def short_names(names: Sequence[str]) -> list[str]:
 
 
 def _study(path: Path, number: int) -> State:
-    parts = each(read_study_keys(path).part)
+    if not (parts := each(read_study_keys(path).part)):
+        raise InputError("{source} has no part.", "Add one under a line [[part]].", source=path)
     keys = parts[whole(number, "part", 1, len(parts)) - 1]
     if len(parts) > 1:
         tell(

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from minrisk.explore.given import MAX_UPLOAD_BYTES
 from minrisk.explore.page import Page, Visit
 from minrisk.explore.state import State
+from minrisk.inputs.values import whole
 from minrisk.language import Language
 from minrisk.messages import InputError
 
@@ -59,9 +60,11 @@ class LocalOnly:
 
 
 def _listen(port: int | None) -> socket.socket:
+    if port is not None:
+        whole(port, "port", 0, 65_535)
     try:
         return socket.create_server((HOST, USUAL_PORT if port is None else port))
-    except (OSError, OverflowError) as error:
+    except OSError as error:
         if port is None:
             return socket.create_server((HOST, 0))
         raise InputError(
