@@ -132,3 +132,11 @@ def test_new_priors_say_that_they_drop_a_tuned_threshold():
 
 def test_check_asks_for_its_study():
     assert run("check", "--decisions", "0101").refused("No study is named")
+
+
+def test_fisher_reads_its_rows_in_the_encoding_given(tmp_path):
+    rows = "身高,class\n1,low\n2,low\n2.5,low\n7,high\n8,high\n8.5,high\n"
+    (tmp_path / "train.csv").write_text(rows, "big5")
+    (tmp_path / "new.csv").write_text("身高\n9\n0\n", "big5")
+    result = run("fisher", "train.csv", "--rows", "new.csv", "--encoding", "big5", "--json")
+    assert result.json["decisions"] == ["high", "low"]

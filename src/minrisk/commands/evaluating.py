@@ -32,7 +32,7 @@ from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors
 from minrisk.inputs.sample import Sample
 from minrisk.inputs.values import refuse_beside, whole
-from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.labelled import for_other_files, selection_of
 from minrisk.io.tables.queries import read_test
 from minrisk.io.tables.reader import name_of, total_bytes
 from minrisk.io.tables.roles import ColumnSelection
@@ -53,7 +53,6 @@ STREAM_BYTES = 2**25
 _EM_FOLDS = 3
 # Rows are a model's own if they share this much with its training rows, either way.
 _OWN_SHARE = 0.85
-_CODES = ("map", "case", "encoding")
 SAVED = Message("a saved model")
 
 
@@ -133,11 +132,10 @@ def evaluate(
     def on_tests(models: Mapping[str, BayesModel]) -> list[FileError] | None:
         if not test:
             return None
-        # The columns that are named belong to the training rows; a test is matched to the model.
         full = (learners[0].fit(sample) if subset else next(iter(models.values()))).with_label(
             data.label
         )
-        codes = selection_of(**{key: options[key] for key in _CODES if options.get(key)})
+        codes = selection_of(**for_other_files(options))
         reading = costs.reading(codes, full)
         each = {name_of(file): labelled_rows([file], reading, full).sample for file in test}
         return file_errors(models, each, loss)

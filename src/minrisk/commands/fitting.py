@@ -18,8 +18,8 @@ from minrisk.commands.scheduler import connect
 from minrisk.commands.streaming import scan_training
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Priors
+from minrisk.io.tables.labelled import for_other_files, selection_of
 from minrisk.io.tables.queries import read_queries
-from minrisk.io.tables.roles import ColumnSelection
 from minrisk.messages import Message
 from minrisk.methods.base import Learner
 from minrisk.methods.fisher import FisherMethod
@@ -107,7 +107,7 @@ def fisher(
     tell(*result.notices)
     model = result.model.with_label(data.label)
     if rows:
-        queries, notes = read_queries([rows], model, ColumnSelection(case=selection.case))
+        queries, notes = read_queries([rows], model, selection_of(**for_other_files(options)))
         tell(*notes)
     summary = FisherSummary.of(result, queries)
     save_model(model, output)

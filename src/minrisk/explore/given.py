@@ -15,7 +15,7 @@ from minrisk.decision.model import BayesModel
 from minrisk.inputs.matrix import Encoded
 from minrisk.io.study_file import VERSION, GaussianKeys, PartKeys, StudyKeys
 from minrisk.io.tables.decisions import written_rows
-from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.labelled import for_other_files, selection_of
 from minrisk.io.tables.queries import QueryFiles, typed_rows
 from minrisk.io.tables.reader import MemoryFile, read_batches
 from minrisk.io.tables.roles import ColumnSelection
@@ -96,9 +96,9 @@ class Given:
         """The same rows under the model that is quick however wide they are, gaps and all."""
         return self.with_keys(density="naive", options={})
 
-    def _selection(self, *names: str) -> ColumnSelection:
-        keys = msgspec.to_builtins(self.keys)
-        return selection_of(**{key: keys[key] for key in names or _READER_KEYS if key in keys})
+    def _selection(self, *, beside_data: bool = False) -> ColumnSelection:
+        keys = {k: v for k, v in msgspec.to_builtins(self.keys).items() if k in _READER_KEYS}
+        return selection_of(**(for_other_files(keys) if beside_data else keys))
 
     @cached_property
     def columns(self) -> list[str]:
@@ -127,8 +127,7 @@ class Given:
         """The rows to decide: those that were given as such, or else all rows of the data."""
         model, rows = problem.model, self.keys.rows
         if isinstance(rows, str):
-            # The columns that are named belong to the data, if there is any.
-            selection = self._selection(*("map", "case", "encoding") * bool(self.keys.data))
+            selection = self._selection(beside_data=bool(self.keys.data))
             return written_rows([self._locate(rows)], model, selection)
         if problem.rows is not None:
             return written_rows([typed_rows(problem.rows.array(), model)], model, selection_of())

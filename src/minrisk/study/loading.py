@@ -32,7 +32,7 @@ from minrisk.io.study_file import (
     StudyKeys,
 )
 from minrisk.io.tables.datasets import read_training
-from minrisk.io.tables.labelled import selection_of
+from minrisk.io.tables.labelled import for_other_files, selection_of
 from minrisk.io.tables.queries import read_queries, read_test
 from minrisk.io.tables.reader import MemoryFile, TableSource
 from minrisk.io.tables.roles import ColumnSelection
@@ -194,12 +194,7 @@ def _part(keys: PartKeys, locate: Locate, ordinal: int, textbook: bool) -> Probl
         whole(keys.volume, "volume", 1)
     for other in priors[1:]:
         part.model.with_priors(other)  # Refused now, not after the slow steps.
-    # The columns that are named belong to the data; other files are matched to the model.
-    codes: dict[str, Any] = {
-        key: reader[key]
-        for key in (("map", "case", "encoding") if keys.data else reader)
-        if key in reader
-    }
+    codes = for_other_files(reader) if keys.data else reader
     part = _with_rows(part, keys, locate, replace(selection_of(**codes), amounts=amounts))
     return replace(
         part,

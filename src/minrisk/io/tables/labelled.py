@@ -51,6 +51,14 @@ def selection_of(
     )
 
 
+def for_other_files(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords of the training rows that also hold for rows to test on or to decide.
+
+    The others name columns of the training file, or were settled there and kept in the model.
+    """
+    return {key: keywords[key] for key in ("map", "case", "encoding") if keywords.get(key)}
+
+
 @dataclass(frozen=True, eq=False)
 class LabelledRows:
     """Rows `X` and labels `y`, the `label` column's name, and `notes` on what was understood.
