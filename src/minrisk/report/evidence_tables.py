@@ -16,7 +16,7 @@ from minrisk.inputs.labels import Label, label_text, texts
 from minrisk.language import tr
 from minrisk.report.blocks import Paragraph, Table, cell_text, prose, short
 from minrisk.report.tables import Columns, by_columns, cut, names_classes, rate_table
-from minrisk.study.summaries import FixedAction, ModelSummary, RocSummary
+from minrisk.study.summaries import FixedAction, RocSummary
 
 
 def span(interval: Sequence[float]) -> str:
@@ -234,21 +234,6 @@ def prior_table(estimate: PriorEstimate) -> Table:
         tr("95% interval"): [span(ends) for ends in estimate.interval],
     }
     return cut(by_columns(tr("Estimated priors"), columns))
-
-
-def trial_table(model: ModelSummary) -> Table:
-    """The models that "auto" tried, on its own inner folds."""
-    trials = model.trials or ()
-    columns: Columns = {
-        tr("Density"): [t.density for t in trials],
-        tr("Held-out error rate"): [t.error for t in trials],
-        tr("Mean loss"): [t.mean_loss for t in trials],
-        tr("Brier score"): [t.brier for t in trials],
-    }
-    note = tr(
-        "The blend's weights were fitted on these same folds, which flatters 'auto' a little."
-    )
-    return by_columns(tr("Comparison of models"), columns, note)
 
 
 def assumption_table(checks: Sequence[ClassCheck]) -> Table:

@@ -44,8 +44,8 @@ class Notation:
         # Whether a column of the batch last read was text with nothing but bare numbers.
         self.plain: dict[str, bool] = {}
 
-    def numbers(self, table: Cells, name: str, infinite: bool = False) -> pl.Series:
-        """A column as Float64. A typo, or unless allowed an infinity, is refused with its line."""
+    def numbers(self, table: Cells, name: str) -> pl.Series:
+        """A column as Float64. A typo or an infinity is refused with its line."""
         column = table[name]
         if name not in self.marks and (mark := self._mark(table, name)):
             self.marks[name] = mark
@@ -54,7 +54,7 @@ class Notation:
         self.plain[name] = column.dtype == pl.String and odd.is_empty()
         if mark and (mark == "," or (len(odd) and cells.has_commas(column.gather(odd)))):
             self.with_commas[name] = mark
-        if (all_read := bad.is_empty()) and not infinite:
+        if all_read := bad.is_empty():
             bad = pl.Series(np.flatnonzero(np.isinf(values.to_numpy())))
         if bad.is_empty():
             return values

@@ -117,9 +117,9 @@ class FileTable:
                     found.append(self.column(part, option))
         return list(dict.fromkeys(found))
 
-    def numbers(self, name: str, *, infinite: bool = False) -> pl.Series:
-        """A column as Float64. A typo, or unless allowed an infinity, is refused with its line."""
-        return Notation().numbers(self, name, infinite).alias(name)
+    def numbers(self, name: str) -> pl.Series:
+        """A column as Float64. A typo or an infinity is refused with its line."""
+        return Notation().numbers(self, name).alias(name)
 
     def typed(self) -> pl.DataFrame:
         """The frame with numbers as numbers, text cleaned, and gaps as null."""
