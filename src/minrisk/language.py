@@ -6,6 +6,7 @@ English text is the key into the catalogues under ``locale/``.
 import locale
 import os
 import tomllib
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -62,3 +63,8 @@ def catalogue(language: Language) -> dict[str, str]:
 def tr(template: str, /, **values: object) -> str:
     """Translate `template` and fill in its fields."""
     return catalogue(current()).get(template, template).format(**values)
+
+
+def text_width(text: str) -> int:
+    """The room that text takes. A Chinese character takes that of two letters."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

@@ -7,12 +7,11 @@ from itertools import takewhile
 from os.path import lexists  # Path.exists raises on a long typed answer.
 from shutil import get_terminal_size
 from typing import Any
-from unicodedata import east_asian_width
 
 from minrisk.cli.options import LANG, Command, Flag, Group
 from minrisk.cli.shell import at_home, expanded, is_pattern, unquoted
 from minrisk.files import real
-from minrisk.language import tr
+from minrisk.language import text_width, tr
 from minrisk.messages import InputError, Message, listed, suggestion
 from minrisk.progress import tell
 
@@ -26,16 +25,12 @@ _PIECE = re.compile(r"[（“]*(?:[\u2e80-\uffef]|[^\s\u2e80-\uffef]+)[，。、
 _HELP_COLUMN = 28
 
 
-def _width(text: str) -> int:
-    return sum(1 + (east_asian_width(character) in "WF") for character in text)
-
-
 def wrapped(text: str, head: str = "", indent: int = 0) -> str:
     """`text` within the terminal, from column `indent`; textwrap takes Chinese for narrow."""
     room = max(get_terminal_size().columns - 1 - indent, 20)
     lines = [""]
     for piece in _PIECE.findall(text):
-        if lines[-1] and _width(lines[-1] + piece.rstrip()) > room:
+        if lines[-1] and text_width(lines[-1] + piece.rstrip()) > room:
             lines.append("")
         lines[-1] += piece
     start = f"{head}\n{'':{indent}}" if head and len(head) + 2 > indent else head.ljust(indent)

@@ -34,6 +34,7 @@ from minrisk.io.tables.decisions import (
     UnusualRows,
     decided_batches,
     decision_columns,
+    reason_columns,
     written_rows,
 )
 from minrisk.io.tables.queries import QueryBatch, QueryFiles, read_queries, typed_rows
@@ -43,7 +44,6 @@ from minrisk.messages import InputError, Message
 from minrisk.monitoring.drift import DriftCheck
 from minrisk.numerics import Array
 from minrisk.progress import tell
-from minrisk.study.rows import reasons
 from minrisk.study.summaries import (
     CapacityUse,
     Decisions,
@@ -149,7 +149,7 @@ def decide(
             check = DriftCheck(model, policy)
             extras: list[Extra] = [unusual, partial(_watched, check, not capacity)]
             if explain:
-                extras.append(partial(_reasons, model, policy))
+                extras.append(lambda batch, chosen: reason_columns(model, policy, batch.X, chosen))
             earlier = (allocation.chosen, _reloaded(spool)) if allocation else (None, None)
             batches = decided_batches(scorer, loss, rows, extras, *earlier)
             result = replace(_delivered(batches, policy, output, collect), working=steps)
@@ -194,13 +194,6 @@ def _watched(check: DriftCheck, free: bool, batch: QueryBatch, chosen: Array) ->
     """Only decisions that were `free` of a capacity compare with those in training."""
     check.add(batch.X, chosen if free else chosen[:0])
     return []
-
-
-def _reasons(
-    model: BayesModel, policy: Policy, batch: QueryBatch, chosen: Array
-) -> list[pl.Series]:
-    found = reasons(model, policy, batch.X, chosen)
-    return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(found, 1)]
 
 
 def _delivered(

@@ -19,7 +19,7 @@ from minrisk.inputs.labels import texts
 from minrisk.language import tr
 from minrisk.messages import Message
 from minrisk.numerics import Array
-from minrisk.report.blocks import Table, percent
+from minrisk.report.blocks import Table, percent, superscript
 from minrisk.report.evidence_tables import confusion_table, span
 from minrisk.report.tables import names_classes
 
@@ -27,7 +27,6 @@ _MOST_LISTED = 30
 # A button takes the keyboard's focus, and its click reaches the row.
 _ROW_BUTTON = """<q-td :props="props">
     <button class="text-primary underline cursor-pointer">{{ props.value }}</button></q-td>"""
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class Results:
@@ -178,7 +177,7 @@ def legible(value: float, digits: int = 6) -> str:
     if 1 <= abs(value) < 1e9:
         return f"{value:,.0f}"
     mantissa, power = f"{value:.2e}".split("e")
-    return f"{float(mantissa):g} × 10{str(int(power)).translate(_RAISED)}"
+    return f"{float(mantissa):g} × 10{superscript(int(power))}"
 
 
 def _why(reasons: Reasons | None) -> str:

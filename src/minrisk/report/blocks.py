@@ -215,8 +215,12 @@ def _book_numeral(value: float) -> str:
     if 1e5 <= size < 1e12:
         return f"{value:.0f}"
     mantissa, _, power = numeral(value, 4 + (size >= 1) + (size >= 10)).partition("e")
-    raised = str(int(power or 0)).translate(_RAISED)
-    return f"{mantissa}\u00a0×\u00a010{raised}" if power else mantissa
+    return f"{mantissa}\u00a0×\u00a010{superscript(int(power))}" if power else mantissa
+
+
+def superscript(power: int) -> str:
+    """An exponent in raised digits."""
+    return str(power).translate(_RAISED)
 
 
 def cell_text(cell: object) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from minrisk.export.lab.script import text_width
-from minrisk.language import tr
+from minrisk.language import text_width, tr
 from minrisk.report.blocks import (
     Blank,
     Block,

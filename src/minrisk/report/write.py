@@ -9,7 +9,13 @@ import polars as pl
 
 from minrisk.files import real, seal, write_bytes
 from minrisk.inputs.matrix import Encoded
-from minrisk.io.tables.decisions import beside, decided_batches, decision_columns, written_rows
+from minrisk.io.tables.decisions import (
+    beside,
+    decided_batches,
+    decision_columns,
+    reason_columns,
+    written_rows,
+)
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.writing import write_table
 from minrisk.messages import InputError
@@ -20,7 +26,6 @@ from minrisk.report.formats import format_of, render
 from minrisk.report.tables import MOST_ROWS
 from minrisk.study.costs import Costs
 from minrisk.study.problem import Origin, Study
-from minrisk.study.rows import reasons
 from minrisk.study.run import Result, StudyResult
 
 
@@ -42,8 +47,7 @@ def _decisions(part: Result, locate: Callable[[str], Path]) -> Iterable[pl.DataF
     files, policy = list(map(locate, origin.files)), model.policy(problem.loss)
 
     def why(X: Encoded, chosen: Array) -> list[pl.Series]:
-        found = reasons(model, policy, X, chosen) if problem.explain else []
-        return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(found, 1)]
+        return reason_columns(model, policy, X, chosen) if problem.explain else []
 
     if files and all(file.is_file() or str(file) == "-" for file in files):  # Not a spent pipe.
         selection = Costs(problem.loss).reading(selection_of(**origin.keywords))

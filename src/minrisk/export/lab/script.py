@@ -2,7 +2,6 @@
 
 import re
 import textwrap
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar
@@ -10,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from minrisk.export.matlab import matlab_string, unclashed
+from minrisk.language import text_width
 
 INDENT = "    "
 # A page of Word or PDF holds about 94 columns of the listing.
@@ -27,11 +27,6 @@ plt.rcParams['font.family'] = ['DejaVu Sans', *sorted(chinese & installed)]"""
 def number(value: float) -> str:
     """The shortest digits that give this very value."""
     return repr(float(value)).removesuffix(".0")
-
-
-def text_width(text: str) -> int:
-    """The room that text takes. A Chinese character takes that of two letters."""
-    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 def _packed(items: Iterable[str]) -> list[str]:

@@ -10,11 +10,13 @@ from minrisk.decision.model import BayesModel
 from minrisk.decision.policy import Policy
 from minrisk.decision.scores import Scores
 from minrisk.inputs.labels import texts
+from minrisk.inputs.matrix import Encoded
 from minrisk.io.tables.queries import QueryBatch, QueryFiles
 from minrisk.io.tables.reader import TableSource
 from minrisk.io.tables.roles import ColumnSelection
 from minrisk.io.tables.writing import OutputBatch
 from minrisk.messages import InputError, Message, listed
+from minrisk.monitoring.reasons import reasons
 from minrisk.numerics import Array
 
 Extra = Callable[[QueryBatch, Array], Sequence[pl.Series]]
@@ -34,6 +36,12 @@ def decision_columns(scores: Scores, policy: Policy, chosen: Array | None = None
             *values,
         ]
     )
+
+
+def reason_columns(model: BayesModel, policy: Policy, X: Encoded, chosen: Array) -> list[pl.Series]:
+    """`reason_1`, `reason_2`, ... for the `chosen` actions."""
+    found = reasons(model, policy, X, chosen)
+    return [pl.Series(f"reason_{i}", each, pl.String) for i, each in enumerate(found, 1)]
 
 
 def written_rows(

@@ -12,7 +12,7 @@ import polars as pl
 from minrisk.io.tables.cells import is_number
 from minrisk.io.tables.guards import check_cells, check_unpacked, read_as
 from minrisk.io.tables.layout import find_layout
-from minrisk.io.tables.table import FileOptions, FileTable
+from minrisk.io.tables.table import FileOptions, FileTable, narrowed
 from minrisk.messages import InputError, Message, listed, suggestion
 
 if TYPE_CHECKING:
@@ -148,9 +148,7 @@ def _column(cells: Sequence[Any]) -> pl.Series:
     values = [None if cell == "" else cell for cell in cells]
     kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {int, float}:
-        numbers = pl.Series(values, dtype=pl.Float64)
-        whole = ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()
-        return numbers.cast(pl.Int64) if whole else numbers
+        return narrowed(pl.Series(values, dtype=pl.Float64))
     if kinds == {date, datetime}:  # Midnight comes as a date.
         return pl.Series([datetime.combine(v, time()) if type(v) is date else v for v in values])
     if len(kinds) == 1 and str not in kinds:
