@@ -140,3 +140,9 @@ def test_fisher_reads_its_rows_in_the_encoding_given(tmp_path):
     (tmp_path / "new.csv").write_text("身高\n9\n0\n", "big5")
     result = run("fisher", "train.csv", "--rows", "new.csv", "--encoding", "big5", "--json")
     assert result.json["decisions"] == ["high", "low"]
+
+
+@pytest.mark.parametrize("words", [["decide", "m.json"], ["export", "m.json", "-o", "rule.py"]])
+def test_a_reject_cost_does_not_hide_an_idle_positive(words):
+    lab.cell_model().save("m.json")
+    assert run(*words, "--positive", "abnormal", "--reject", 0.2).refused("needs the costs")

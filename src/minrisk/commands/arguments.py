@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +76,12 @@ def refuse_models(files: Iterable[PathLike]) -> None:
             "A command that takes a model takes it first, before the rows.",
             path=path,
         )
+
+
+def refuse_idle_positive(costs: Costs) -> None:
+    """Where a rule is only applied, `positive` does nothing without the costs of errors."""
+    if costs.positive is not None and not replace(costs, reject=None).stated:
+        raise InputError("`positive` needs the costs.", "Add `miss` and `false_alarm`.")
 
 
 def under_priors(model: BayesModel, priors: Priors) -> BayesModel:

@@ -12,6 +12,7 @@ import polars as pl
 from minrisk.commands.arguments import (
     grouped,
     protect_inputs,
+    refuse_idle_positive,
     refuse_models,
     save_figures,
     under_priors,
@@ -97,12 +98,7 @@ def decide(
     refuse_beside(Message("a saved model"), **fitting)
     file, collect = None if callable(output) else output, collect or output is None
     protect_inputs([file], [*paths, costs.file])
-    if costs.positive is not None and (costs.loss, costs.miss, costs.false_alarm) == (
-        None,
-        None,
-        None,
-    ):
-        raise InputError("`positive` needs the costs.", "Add `miss` and `false_alarm`.")
+    refuse_idle_positive(costs)
     if likelihoods:
         if (
             paths

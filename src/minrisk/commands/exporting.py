@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from minrisk import language
-from minrisk.commands.arguments import protect_inputs, under_priors, wrote
+from minrisk.commands.arguments import protect_inputs, refuse_idle_positive, under_priors, wrote
 from minrisk.commands.reporting import in_one_order, report
 from minrisk.export.lab import lab_program
 from minrisk.export.write import check_function_name, write_rule
@@ -50,8 +50,7 @@ def export(
         return
     costs = Costs(**options)
     protect_inputs([output], [path, costs.file])
-    if costs.positive is not None and not costs.stated:
-        raise InputError("`positive` needs the costs.", "Add `miss` and `false_alarm`.")
+    refuse_idle_positive(costs)
     model = under_priors(load(path), priors)
     if (loss := costs.table(model.classes)) not in (None, model.loss):
         if model.threshold:
