@@ -16,7 +16,7 @@ def _run(*paths: str, json: bool = False, **options: Any) -> None:
 
 COMMAND = Command(
     _run,
-    Message("Measure a rule: on test rows, or by leave-one-out."),
+    Message("Measure a rule: on test rows, or on held-out training rows."),
     "[MODEL.json] FILE...",
     lambda: [
         o.own(

@@ -149,6 +149,7 @@ def _sample_recorded(model: BayesModel, learner: Learner, rows: Sample) -> Bayes
 
 
 def recorded(model: BayesModel, learner: Learner, held: HeldOut) -> BayesModel:
+    """The model with its cost on the `held` rows, and any warning about its posteriors."""
     found, policy = held.evaluate(priors=learner.priors), model.policy()
     measures = (found.level, found.mean_loss, found.mean_loss_interval, found.baseline)
     confusion = found.confusion[:, [found.actions.index(action) for action in policy.actions]]

@@ -121,7 +121,7 @@ class Adapter(base.ClassifierMixin, base.BaseEstimator):  # type: ignore[misc]
         added = batch_statistics(learner.distributable(), sample, known)
         if added.gaps:
             raise InputError(
-                "partial_fit cannot merge rows with missing numbers, as EM returns to them.",
+                "partial_fit cannot take missing numbers, since EM reads such rows many times.",
                 "Use fit on the whole table, or drop the incomplete rows.",
             )
         statistics = known + added if known else added

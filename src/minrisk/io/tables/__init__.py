@@ -1,1 +1,1 @@
-"""Bytes to columns, and decisions to bytes. Only this package uses polars."""
+"""Bytes to columns, and decisions to bytes."""
