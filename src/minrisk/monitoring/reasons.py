@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.decision.model import BayesModel
+from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import Label, position
 from minrisk.inputs.matrix import Encoded, Schema
 from minrisk.language import tr
@@ -134,3 +135,11 @@ def _explained(model: BayesModel, rows: Encoded, classes: Array) -> Explanation:
     return Explanation(
         parts[0], parts[1:].T, model.features, dict(zip(model.features, typical, strict=True))
     )
+
+
+def reasons(model: BayesModel, policy: Policy, X: Encoded, chosen: Array) -> list[list[str]]:
+    """What speaks most for the class that each decision suits; for a reject, the likeliest."""
+    suits = policy.suited == chosen[:, None]
+    logs = np.nan_to_num(model.log_posterior(X))
+    classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
+    return strongest(model, X, classes)

@@ -9,10 +9,9 @@ import numpy as np
 from minrisk.decision.capacity import Allocation
 from minrisk.decision.loss import Loss
 from minrisk.decision.model import BayesModel
-from minrisk.decision.policy import Policy
 from minrisk.inputs.labels import texts
 from minrisk.inputs.matrix import Encoded
-from minrisk.monitoring.reasons import strongest
+from minrisk.monitoring.reasons import reasons
 from minrisk.numerics import Array
 from minrisk.study.limits import Allocated
 
@@ -102,14 +101,6 @@ class DecidedRows:
             replace(described(example)[0], likelihoods=likelihoods),
             (np.flatnonzero(model.unusual(X))[:MOST_ROWS] + 1).tolist(),
         )
-
-
-def reasons(model: BayesModel, policy: Policy, X: Encoded, chosen: Array) -> list[list[str]]:
-    """What speaks most for the class that each decision suits; for a reject, the likeliest."""
-    suits = policy.suited == chosen[:, None]
-    logs = np.nan_to_num(model.log_posterior(X))
-    classes = np.where(suits | ~suits.any(axis=1, keepdims=True), logs, -np.inf).argmax(axis=1)
-    return strongest(model, X, classes)
 
 
 def counted(chosen: Array, actions: Sequence[str]) -> dict[str, int]:
