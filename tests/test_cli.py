@@ -146,3 +146,12 @@ def test_fisher_reads_its_rows_in_the_encoding_given(tmp_path):
 def test_a_reject_cost_does_not_hide_an_idle_positive(words):
     lab.cell_model().save("m.json")
     assert run(*words, "--positive", "abnormal", "--reject", 0.2).refused("needs the costs")
+
+
+def test_answers_under_a_capacity_are_not_marked_as_if_there_were_none(tmp_path):
+    (study := tmp_path / "study.toml").write_text(
+        f"version = 1\nkind = 'decision'\n[[part]]\ndata = '{lab.FOLDER / 'cells-labelled.csv'}'\n"
+        "rows = [-2, 3, 4]\ncapacity = {abnormal = 1}\n"
+        "loss = {positive = 'abnormal', miss = 9, false_alarm = 1}"
+    )
+    assert run("check", study, "--decisions", "001").refused("has a capacity")

@@ -20,7 +20,7 @@ from playwright.sync_api import expect
 from scipy.stats import norm
 
 import minrisk as mr
-from minrisk import language
+from minrisk import lab, language
 from minrisk.explore.charts import figures
 from minrisk.explore.downloads import study_archive
 from minrisk.explore.given import Given
@@ -292,6 +292,17 @@ def test_what_is_no_port_is_explained(port):
 def test_a_study_without_parts_is_explained(tmp_path):
     (study := tmp_path / "study.toml").write_text("version = 1")
     assert run("explore", "--no-browser", study).refused("has no part")
+
+
+def test_a_study_with_a_capacity_can_be_fitted_again(tmp_path):
+    (study := tmp_path / "study.toml").write_text(
+        f"version = 1\nkind = 'decision'\n[[part]]\ndata = '{lab.FOLDER / 'cells-labelled.csv'}'\n"
+        "rows = [-2, 3, 4]\ncapacity = {abnormal = 1}\n"
+        "loss = {positive = 'abnormal', miss = 9, false_alarm = 1}"
+    )
+    state = state_of([study]).choosing("density", "lda")
+    assert state.pending is None
+    assert state.frame.rows.counts == {"abnormal": 2, "normal": 1}
 
 
 def test_a_port_in_use_is_explained(address):

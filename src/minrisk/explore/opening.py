@@ -55,6 +55,9 @@ def _study(path: Path, number: int) -> State:
                 "This is part {n} of {count}.", "`part` picks another.", n=number, count=len(parts)
             )
         )
+    if keys.capacity:
+        tell(Message("The page leaves the study's capacity out, and decides each row by itself."))
+        keys = msgspec.structs.replace(keys, capacity={})
     names = named_files(StudyKeys(VERSION, keys))
     files = {name: read_bytes(path.parent / name) for name in names}
     for key in ("data", "rows"):  # Pasted rows become a file, like any other.

@@ -50,6 +50,12 @@ def questions_of(parts: Sequence[Problem]) -> list[Question]:
 
 
 def _names(part: Problem) -> Sequence[QuestionName]:
+    if part.limits:
+        raise InputError(
+            "Part {title!r} has a capacity, and answers under one cannot be checked.",
+            "Remove it from the study, or choose another `part`.",
+            title=part.title,
+        )
     possible = [name for name, subject in SUBJECTS.items() if _can_ask(part, *subject)]
     if part.questions is None:
         usual = ["error-decisions", "risk-decisions"]
