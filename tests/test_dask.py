@@ -52,6 +52,15 @@ def test_frames_give_the_local_fit_even_with_empty_partitions(client):
     )
 
 
+def test_a_column_of_costs_is_no_feature():
+    frame = pd.DataFrame({"x": [1.0, 7, 2, 8, 3, 9], "amount": [1.0, 2, 3, 5, 8, 13]})
+    loss = mr.Loss.binary(positive="b", negative="a", miss="amount", false_alarm=1)
+    model = mr.fit(dd.from_pandas(frame, 2), list("ababab"), "qda", loss=loss)
+    assert model.features == ("x",)
+    # The posteriors are equal at 5, so the costlier error decides.
+    assert model.decide({"x": [5, 5], "amount": [0.5, 2]}).tolist() == ["a", "b"]
+
+
 def test_predictions_are_lazy(client):
     model = mr.fit(FRAME[list("pqrs")], Y)
     loss = mr.Loss.zero_one(model.classes).with_reject(0.3)

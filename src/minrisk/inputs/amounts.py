@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from minrisk.inputs.cluster import is_lazy
 from minrisk.inputs.matrix import Encoded, frame_columns, is_frame
 from minrisk.messages import InputError
 from minrisk.numerics import Array
@@ -73,9 +74,9 @@ def _checked(values: Any, amount: Amount, n: int) -> Array:
     return costs
 
 
-def without_columns(X: Any, names: Iterable[str]) -> Any:
-    """Rows without the columns of these names, if they have any."""
-    if not (names := set(names)):
+def without_columns(X: Any, amounts: Iterable[Amount]) -> Any:
+    """`X` without the columns that hold these costs."""
+    if not (names := {each for each in amounts if isinstance(each, str)}):
         return X
     if isinstance(X, Encoded):
         return X.select([j for j, name in enumerate(X.schema.features) if name not in names])
@@ -83,6 +84,8 @@ def without_columns(X: Any, names: Iterable[str]) -> Any:
         return {name: column for name, column in X.items() if name not in names}
     if not is_frame(X):
         return X
+    if is_lazy(X):
+        return X.drop(columns=list(names), errors="ignore")
     import narwhals as nw
 
     return nw.from_native(X).drop(names, strict=False).to_native()

@@ -41,9 +41,7 @@ class Sample:
         amounts: Sequence[Amount] = (),
     ) -> "Sample":
         """Check what the user passed. Columns that are `amounts` are costs, and no features."""
-        rows = training_rows(
-            without_columns(X, (a for a in amounts if isinstance(a, str))), categorical
-        )
+        rows = training_rows(without_columns(X, amounts), categorical)
         if amounts:
             rows = replace(rows, amounts=amounts_of(amounts, X, len(rows)))
         n = len(rows)

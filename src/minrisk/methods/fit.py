@@ -5,6 +5,7 @@ from typing import Any
 
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
+from minrisk.inputs.amounts import without_columns
 from minrisk.inputs.cluster import is_lazy, partitions, summed
 from minrisk.inputs.labels import Priors
 from minrisk.inputs.leaks import leak_notices
@@ -71,7 +72,8 @@ def fit(
     """
     learner = learner_named(density, priors, loss, **options)
     if is_lazy(X):
-        statistics = statistics_of(learner.distributable(), X, y, weights, categorical)
+        rows = without_columns(X, amounts_in(loss))
+        statistics = statistics_of(learner.distributable(), rows, y, weights, categorical)
         model = learner.fit_statistics(statistics)
     else:
         model = learner.fit(
