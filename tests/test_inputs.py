@@ -151,6 +151,19 @@ def test_text_series_give_the_labels_of_a_list(series):
         mr.fit(x, series(["b", "a", None, "a", "b", "c"]))
 
 
+def test_fractions_are_classes_in_a_categorical_series():
+    y = pd.Series([0.5, 1.5, 2.5] * 4, dtype="category")
+    model = mr.fit(range(12), y)
+    assert model.classes == (0.5, 1.5, 2.5)
+    assert model.training.means.ravel().tolist() == [4.5, 5.5, 6.5]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_of_text_with_no_rows(frame):
+    rows = frame({"town": list("uvuv")})
+    assert mr.fit(rows, list("aabb")).posterior(rows.head(0)).shape == (0, 2)
+
+
 class TestRowsFromAFile:
     """Each step is compared with the same one on the pandas frame that was written."""
 

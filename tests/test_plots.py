@@ -238,6 +238,8 @@ def test_bad_input_names_the_fix():
         plots.posteriors(rings())
     with pytest.raises(mr.InputError, match="two continuous features"):
         plots.regions(lab.cell_model())
+    with pytest.raises(mr.InputError, match="Give a BayesModel"):
+        plots.densities(mr.fisher(X, y))
     with pytest.raises(mr.InputError, match="rising order"):
         plots.risks(lab.cell_model(), limits=(5, -5))
 

@@ -211,6 +211,11 @@ def test_chernoff_of_far_classes(gap):
     assert (result.s, result.distance) == pytest.approx((0.5, gap**2 / 8), rel=1e-6)
 
 
+def test_a_bound_takes_its_classes_from_an_array():
+    model = on_a_line([0, 2, 6], 3)
+    assert mr.bhattacharyya(model, np.array(model.classes[1:])).distance == pytest.approx(4**2 / 8)
+
+
 def test_mahalanobis():
     model = model_of([[0, 0], [3, 0]], [np.eye(2), np.diag([9, 4])])
     np.testing.assert_allclose(mr.mahalanobis(model, [[3, 4]]), [[5, 2]])

@@ -63,7 +63,8 @@ def _gaussians(model: BayesModel) -> tuple[Gaussian, ...]:
 
 
 def _bound_function(model: BayesModel, classes: Sequence[Label] | None) -> Callable[[float], Bound]:
-    pair = [position(label, model.classes, "classes") for label in classes or model.classes]
+    named = model.classes if classes is None else classes
+    pair = [position(label, model.classes, "classes") for label in named]
     if len(set(pair)) != 2 or len(pair) != 2:
         raise InputError(
             "A bound is for two classes.",

@@ -28,7 +28,7 @@ class Distinct:
         if hasattr(column, "replace_strict"):
             values = (column := column.cast(str)).unique(maintain_order=True)
             places = column.replace_strict(values, range(len(values)), return_dtype=int)
-            return cls(values.to_list(), places.to_numpy())
+            return cls(values.to_list(), places.to_numpy().astype(np.intp, copy=False))
         if hasattr(column, "to_pylist"):  # As an array, Arrow's categories would lose their gaps.
             column = np.array(column.to_pylist(), dtype=object)
         if (column := np.asarray(column)).dtype.kind in "fiub":

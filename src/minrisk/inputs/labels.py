@@ -82,8 +82,8 @@ def _encode_series(y: Any) -> Labels | None:
     """A series of text, through its distinct values."""
     if str(getattr(y, "dtype", "")).lower().startswith(("str", "cat", "enum")) and len(y):
         cells = Distinct.of(y)
-        # Gaps and surfeits are left to the plain path, which explains them.
-        if len(cells.values) <= MAX_CLASSES and not any(map(is_missing, cells.values)):
+        # Gaps, numbers and too many labels take the plain path, whose checks need every row.
+        if len(cells.values) <= MAX_CLASSES and all(isinstance(v, str) for v in cells.values):
             distinct = _encode(np.array(cells.values, dtype=object))
             return Labels(distinct.classes, distinct.codes[cells.places])
     return None

@@ -48,6 +48,7 @@ def densities(
     -------
     Axes
     """
+    canvas.need(model, BayesModel, Message("a BayesModel"))
     model.source.densities_for(Message("a figure of densities"))
     chart = _Chart(model, x, loss, limits)
     values = np.exp(chart.logs) * (model.priors if weighted else 1)
