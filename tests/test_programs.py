@@ -268,7 +268,7 @@ def test_naive_bayes_prints_li_hangs_table(printed):
 
 @pytest.mark.parametrize(("study", "lang"), [("lab", "en"), ("lab", "zh"), ("marked", "en")])
 def test_the_checker_passes_what_a_program_prints(printed, study, lang, tmp_path):
-    shutil.copytree(DATA, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(DATA, tmp_path, copy_function=shutil.copy, dirs_exist_ok=True)
     (tmp_path / "study.toml").write_text(study_text(STUDIES[study]), "utf-8")
     (tmp_path / "sheet.txt").write_text(printed(study, lang), "utf-8")
     marked = command("check", tmp_path / "study.toml", tmp_path / "sheet.txt")
@@ -442,7 +442,7 @@ def test_a_models_name_in_a_heading_is_not_another_parts_title(tmp_path):
         "Fisher": FISHER,
     }
     study = study_text(keys).replace(" part'", "'")
-    shutil.copytree(DATA, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(DATA, tmp_path, copy_function=shutil.copy, dirs_exist_ok=True)
     (tmp_path / "study.toml").write_text(study, "utf-8")
     command("export", tmp_path / "study.toml", "-o", tmp_path / "lab.py")
     output = execute((tmp_path / "lab.py").read_text("utf-8"), "python", tmp_path)

@@ -95,7 +95,7 @@ def upgraded(command):
 
 def prepare():
     """Put the inputs of `COMMANDS` into the working folder."""
-    shutil.copytree(RELEASED / "inputs", ".", dirs_exist_ok=True)
+    shutil.copytree(RELEASED / "inputs", ".", copy_function=shutil.copy, dirs_exist_ok=True)
     shutil.copy(DATA / "study-v1.toml", ".")
     pl.read_csv("people.csv").write_excel("people.xlsx")
     for command in [
