@@ -18,7 +18,17 @@ from minrisk.numerics.covariance import Covariance
 
 @dataclass(frozen=True)
 class Bound:
-    """The minimum error rate is at most `bound` = P1^s · P2^(1-s) · exp(-`distance`)."""
+    """An upper bound on the minimum error rate of two classes with the priors P1 and P2.
+
+    Attributes
+    ----------
+    bound : float
+        P1^s · P2^(1-s) · exp(-distance).
+    distance : float
+        The Bhattacharyya or Chernoff distance between the two densities.
+    s : float
+        0.5 for the Bhattacharyya bound; for Chernoff's, the value that makes the bound least.
+    """
 
     bound: float
     distance: float

@@ -20,7 +20,16 @@ _CURVE_POINTS = 30
 
 @dataclass(frozen=True, eq=False)
 class Allocation:
-    """Rows with these (n, A) `risks`, shared among `actions` that take at most `limits` each."""
+    """The cheapest decisions when some actions can take only a limited number of rows.
+
+    Attributes
+    ----------
+    actions : tuple
+    risks : (n, A) array
+        Each row's conditional risk of each action.
+    limits : mapping of int to int
+        The number of places of each limited action, by its index in `actions`.
+    """
 
     actions: tuple[Label, ...]
     risks: Array
@@ -67,7 +76,7 @@ class Allocation:
         }
 
     def curve(self, action: Label) -> tuple[Array, Array]:
-        """Numbers of places for `action`, up to where no more are used, and the `risk` at each."""
+        """Several numbers of places for `action`, and the total `risk` with each of them."""
         a, n = position(action, self.actions, "capacity"), len(self.risks)
         others = [size for b, size in self.limits.items() if b != a]
         least = max(n - sum(others), 0) if len(others) == len(self.actions) - 1 else 0

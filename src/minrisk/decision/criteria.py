@@ -67,7 +67,19 @@ class NeymanPearson(_Criterion):
 
 @dataclass(frozen=True)
 class Minimax(_Criterion):
-    """The Bayes rule of the least favourable `priors`; `risk` is its worst over all priors."""
+    """The rule whose risk under the worst priors is as low as possible.
+
+    Attributes
+    ----------
+    priors : (K,) array
+        The least favourable priors. The rule is the Bayes rule for them.
+    risk : float
+        The rule's greatest expected loss, whatever the true priors are.
+    confusion : (K, A) array
+        P(action | class), accurate to within `tolerance`.
+    model : BayesModel
+        Decides by the rule, and can be saved.
+    """
 
     priors: Array
     risk: float

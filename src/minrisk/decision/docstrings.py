@@ -7,10 +7,9 @@ from typing import Any, TypeVar
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SHARED = {
-    "capacity": "mapping of action to int, or to a share such as 0.05\n    The most rows for it.",
-    "categorical": "names or positions of columns, optional",
-    "groups": "(n,) array, optional",
-    "order": "(n,) array, optional",
+    "capacity": "mapping of action to int, or to a share such as 0.05\n"
+    "    The most rows that may get each of these actions.",
+    "categorical": "names or positions of columns, optional\n    Their numbers are categories.",
     "X": "(n, d) array or data frame\n    NaN means missing.",
     "y": "(n,) labels",
     "P": "(n, K) array\n    Probabilities, with a column for each of `classes`.",
@@ -18,12 +17,10 @@ _SHARED = {
     "model": "BayesModel",
     "loss": "Loss, optional\n    Without one, a model uses its own, or else every error costs 1.",
     "priors": 'mapping of label to probability, or "equal"',
-    "positive": "label\n    The class that can be missed.",
+    "positive": "label\n    The class to detect, such as a disease.",
     "miss": "float\n    The cost of deciding negative on a positive.",
     "false_alarm": "float\n    The cost of deciding positive on a negative.",
-    "miss_rate": "float\n    The most that is allowed, from 0 to 1.",
-    "false_alarm_rate": "float\n    The most that is allowed, from 0 to 1.",
-    "prior": "float, optional\n    The positive's share; by default the sample's.",
+    "prior": "float, optional\n    P(positive); by default its share of the rows.",
     "weights": "(n,) array, optional\n    How many times each row counts.",
     "level": "float\n    The confidence of the intervals.",
     "density": "str\n    As in `fit`.",

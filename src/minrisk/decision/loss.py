@@ -238,12 +238,12 @@ class Loss(Storable, kind="loss"):
 
     @documented("list of A lists of K costs")
     def cells(self, classes: Sequence[Label]) -> list[list[Cost]]:
-        """`matrix`, in which a cost may differ by row."""
+        """The costs as in `matrix`, but as lists, which can hold a cost that differs by row."""
         places = {truth: position(truth, classes, _TABLE) for truth in self.truths}
         return [self._row(action, tuple(classes), places) for action in self._costs]
 
     def tables(self, classes: Sequence[Label], amounts: Mapping[Amount, Array], n: int) -> Array:
-        """The (A, K, n) costs of `n` rows, which bring the values of their `amounts`."""
+        """The (A, K, n) costs of `n` rows. `amounts` has the values of those that differ by row."""
         values = amounts_of(self._amounts, Encoded(np.empty((n, 0)), Schema(0), amounts), n)
         for costs in values.values() if self._positive is not None else ():
             for row in np.flatnonzero(costs < 0)[:1]:

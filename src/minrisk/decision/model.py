@@ -273,7 +273,7 @@ class BayesModel(Storable, kind="model"):
         return self._changed(cut=cut)
 
     def with_label(self, column: str | None) -> Self:
-        """The same model, remembering which column of its file held the class."""
+        """The same model, remembering which column of its training file held the labels."""
         changed = copy(self)
         changed._training = self._training and replace(self._training, label=column)
         return changed
@@ -408,13 +408,13 @@ class BayesModel(Storable, kind="model"):
 
     @documented("Allocation")
     def allocate(self, X: Any, loss: Loss | None = None, *, capacity: Capacity) -> Allocation:
-        """The decisions of least total risk within `capacity`, and what more of it would save."""
+        """The decisions of least total risk within `capacity`, and what one more place saves."""
         policy = self.policy(loss).untuned()
         return Allocation.of(policy.actions, np.asarray(self.risk(X, loss)), capacity)
 
     @documented("Explanation")
     def explain(self, X: Any, *, positive: Label) -> "Explanation":
-        """Each row's log odds, as a `base` (n,) plus `contributions` (n, d) of its columns."""
+        """Split each row's log odds of `positive` into a base and what each column adds to it."""
         from minrisk.monitoring.reasons import explain
 
         return explain(self, X, positive)
@@ -443,7 +443,8 @@ class BayesModel(Storable, kind="model"):
     def unusual(self, X: Any, *, level: float = 1e-4) -> Array:
         """Mark the rows that are unlike every class, where a posterior near 1 means little.
 
-        About the share `level` of a class's own rows is that far from it.
+        A row that does come from one of the classes is marked with a probability of about `level`
+        or less.
 
         Parameters
         ----------
@@ -463,7 +464,8 @@ class BayesModel(Storable, kind="model"):
     def compare(self, X: Any, loss: Loss | None, baseline: Loss | None = None) -> Comparison:
         """The rows whose decision under `loss` differs from that under `baseline`.
 
-        By default that is the tuned threshold if there is one, and else minimum error.
+        Without a `baseline`, the rule to compare with is the model's tuned threshold if it has one,
+        and otherwise minimum error.
 
         Parameters
         ----------

@@ -36,7 +36,8 @@ class Trial(Storable, kind="trial"):
 class Baseline(Storable, kind="baseline"):
     """The cheapest `action` to take on every row, and its `cost` per row.
 
-    `saving` is that cost less a rule's on the same rows, so it is negative where the rule is worse.
+    `saving` is that cost minus the rule's mean loss on the same rows. A negative saving means that
+    the rule does worse than always taking that action.
     """
 
     action: Label

@@ -37,7 +37,7 @@ class Scorer:
         return scores
 
     def absolute(self, block: Array) -> Array:
-        """The fast path, with no common term left out."""
+        """For Gaussians alone: the fast path, with no common term left out."""
         return self(block)
 
     def exact(self, block: Array) -> Array:
@@ -104,13 +104,13 @@ class Density(Storable, ABC):
         return self.from_uniform(uniform)
 
     def unusual(self, block: Array, level: float, count: float) -> Array:
-        """Mark rows so far out that a share `level` of the class, known from `count` rows, is.
+        """Mark the rows that lie in the density's far tails.
 
         Parameters
         ----------
         block : (n, d) array
         level : float
-            The share of the density's own rows to mark.
+            The probability that a row which does come from this density is marked.
         count : float
             How many rows it was fitted on.
 

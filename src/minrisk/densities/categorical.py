@@ -132,5 +132,3 @@ class _Split(Scorer):
         if self.first.silent_outside:
             numeric[:, np.isneginf(numeric).all(axis=0)] = 0  # The categories can still decide.
         return numeric + self.categories(block)
-
-    absolute = exact

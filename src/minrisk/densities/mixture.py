@@ -96,6 +96,3 @@ class _AllComponents(Scorer):
     def __call__(self, block: Array) -> Array:
         scores = self.inner(block) + self.log_weights
         return np.array([log_sum_exp(scores[a:b]) for a, b in self.borders])
-
-    def absolute(self, block: Array) -> Array:
-        return self.exact(block)

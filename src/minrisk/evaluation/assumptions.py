@@ -58,7 +58,7 @@ class GaussianCheck:
 
 @documented("GaussianCheck")
 def check_gaussian(X: Any, y: Any) -> GaussianCheck:
-    """Test each class's numeric columns for skewness and kurtosis, and say when to switch.
+    """Test whether each class's numeric columns look Gaussian, by their skewness and kurtosis.
 
     A departure has to be both significant and large, since with many rows any is significant.
     """

@@ -95,7 +95,7 @@ def cross_validate(
     test_share : float, optional
         Use random splits that hold out this share of each class, instead of k-fold.
     repeats : int, optional
-        How many rounds of k-fold (1), or how many random splits (20).
+        How many rounds of k-fold (by default 1), or how many random splits (by default 20).
     seed : int
 
     Returns

@@ -69,10 +69,11 @@ def weighted_rates(scores: Array, positive: Array, weights: Array) -> tuple[Arra
 
 @dataclass(frozen=True)
 class ErrorReject:
-    """Rows whose doubt, 1 - max P, is at least `thresholds` are rejected.
+    """How the error rate falls as more of the doubtful rows are rejected.
 
-    `reject_rate` and `error_rate` are shares of all rows. If an error costs 1, rejecting at
-    a cost c is optimal from the doubt c up (Chow's rule).
+    A row's doubt is 1 minus its largest posterior. At each of the `thresholds`, the rows with at
+    least that doubt are rejected; `reject_rate` and `error_rate` are shares of all rows. If an
+    error costs 1 and rejecting costs c, the best threshold is c (Chow's rule).
     """
 
     thresholds: Array

@@ -44,10 +44,12 @@ class LeaveOneOut(HeldOut):
     ----------
     classes : tuple
     posterior : (n, K) array
+        Each row's P(class | x) under the model that was fitted without it.
     error, training_error : float
+        The error rate on the rows when they are left out, and when they are not.
     wrong, influential : arrays of rows, counted from 0
     sway : (n,) array
-        How much each row raises the log density of its own class at itself.
+        How much higher log p(x | own class) is at each row with that row in the fit than without.
     auc : float
     model : BayesModel
         Fitted on all rows.
@@ -139,9 +141,13 @@ def leave_one_out(
     """Score each row with the model fitted on the others.
 
     It takes the options of `fit`, or with the density "fisher" those of `fisher`, and equals
-    n refits with them: given priors stay, and estimated ones are estimated again. A weighted row
-    is left out whole. Gaussian models cost about one fit and one prediction. So do "parzen"
-    and "knn", whose bandwidth, scale and k stay those chosen on all rows.
+    n refits with them: given priors stay, and estimated ones are estimated again. A row of weight
+    3 counts as three equal rows, and all three are left out together.
+
+    On complete rows of numbers, "qda", "lda" and "naive" take about as long as one fit and one
+    prediction. So do "parzen" and "knn", whose bandwidth, scale and k stay those chosen on all
+    rows. With gaps, text columns or most other densities, the model is refitted for each row, and
+    more than 2,000 rows are refused: use `cross_validate` then.
 
     Examples
     --------
@@ -195,9 +201,7 @@ def complete_statistics(sample: Sample, learner: Learner) -> ClassStatistics | N
     """The statistics of the sample, if its moments alone give the learner's model."""
     if not (method := learner.mergeable) or sample.schema.categories:
         return None
-    statistics = ClassStatistics.of(
-        sample, method.moment_kind(len(sample.classes), sample.schema.size)
-    )
+    statistics = ClassStatistics.of(sample, method.kind_for(sample))
     return None if statistics.gaps else statistics.sketched(sample)
 
 

@@ -13,7 +13,7 @@ from minrisk.evaluation.evaluate import Evaluation
 from minrisk.evaluation.intervals import wilson, z_value
 from minrisk.evaluation.prior_checks import constrained_inverse, cross_checked
 from minrisk.inputs.cluster import is_lazy, summed
-from minrisk.inputs.labels import Label, by_class
+from minrisk.inputs.labels import Label, by_class, named
 from minrisk.inputs.values import finite_array
 from minrisk.messages import InputError, Message, listed, warn
 from minrisk.numerics import Array
@@ -25,7 +25,17 @@ _FEW = 10
 
 @dataclass(frozen=True)
 class PriorEstimate:
-    """`priors` as (K,), with an `interval` (K, 2) for each. `model.with_priors` accepts it."""
+    """Estimated class shares. Pass the whole result to `model.with_priors` to decide by them.
+
+    Attributes
+    ----------
+    classes : tuple
+    priors : (K,) array
+    interval : (K, 2) array
+        The lower and upper confidence limit of each prior.
+    notices : tuple of str
+        Reasons to doubt the estimate, if there are any.
+    """
 
     classes: tuple[Label, ...]
     priors: Array
@@ -34,15 +44,17 @@ class PriorEstimate:
 
     def items(self) -> ItemsView[Label, float]:
         """Each class with its prior."""
-        return dict(zip(self.classes, self.priors.tolist(), strict=True)).items()
+        return named(self.classes, self.priors).items()
 
 
 @documented("PriorEstimate")
 def estimate_priors(model: Any, X: Any, *, level: float = 0.95) -> PriorEstimate:
     """The class shares of unlabelled rows, by maximum likelihood (EM).
 
-    For a fitted model the interval also covers the noise of the fit. It is widened to what the
-    class means alone allow, since they hold even where the model's posteriors are off.
+    For a fitted model the interval also covers the sampling error of the fit. The shares are then
+    estimated a second way, from the class means alone, which works even if the densities are
+    wrong. The interval is widened to cover that one too, unless that one is much vaguer and
+    nothing speaks against the model.
     """
     model, z = bayes_model(model), z_value(level)
     likelihoods = model.with_priors("equal").posterior(X)

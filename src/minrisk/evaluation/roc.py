@@ -156,7 +156,7 @@ class Roc:
 
     @documented("OperatingPoint")
     def best(self, *, miss: float, false_alarm: float, prior: Prior = None) -> OperatingPoint:
-        """The cut of least mean loss. `prior` is the positive's share; by default the sample's."""
+        """The threshold of least mean loss under these two costs."""
         miss, false_alarm = number(miss, "miss", 0), number(false_alarm, "false_alarm", 0)
         if not miss + false_alarm:
             raise InputError(
@@ -177,7 +177,8 @@ class Roc:
     ) -> OperatingPoint:
         """The best cut whose false-alarm rate, or whose miss rate, stays under a cap on new rows.
 
-        With too few rows to promise that, it makes no such error on these, and warns.
+        If there are too few rows to promise that, it warns, and gives the best cut that makes no
+        error of that kind on these rows.
 
         Parameters
         ----------
@@ -262,7 +263,7 @@ class Roc:
     def point(
         self, index: int, prior: Prior = None, costs: tuple[float, float] | None = None
     ) -> OperatingPoint:
-        """The curve's point `index`. Without `costs`, it gets costs that would choose it.
+        """The point at `index` on the curve, priced by `costs` or by costs that make it the best.
 
         Parameters
         ----------

@@ -17,10 +17,11 @@ from minrisk.numerics import Array
 
 @dataclass(frozen=True)
 class PriorSensitivity:
-    """Curves over the true `priors` of the class `positive`; the model assumes `assumed`.
+    """What it costs if the prior of the class `positive` is not the one that is `assumed`.
 
-    `bayes_risk` is the risk of the rule made for each prior, and `fixed_risk` that of the
-    model's own rule. With one feature, `regions` holds the decision intervals at each prior.
+    For each true prior in `priors`, `bayes_risk` is the risk of the best rule, and `fixed_risk`
+    that of the model's own rule. With one feature, `regions` holds the decision intervals at each
+    prior.
     """
 
     positive: Label

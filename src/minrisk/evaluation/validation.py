@@ -143,7 +143,7 @@ def candidate_names(candidates: Sequence[Candidate], *, features: bool = True) -
 
 @dataclass(frozen=True, repr=False)
 class Ranking:
-    """`candidates` in the order tried."""
+    """The `candidates` of a comparison, in the order tried. `best` is the one to use."""
 
     candidates: tuple[Candidate, ...]
 

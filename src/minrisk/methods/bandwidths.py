@@ -56,9 +56,9 @@ def _shape(curves: Sequence["_Likelihood"]) -> Array | None:
 class _Likelihood:
     """The leave-one-out log likelihood of one class as a function of log bandwidth.
 
-    A row leaves together with its exact copies, or they would pull the bandwidth to 0. So would
-    rows that share a value in some columns only. A value that a share p of the rows has stands
-    for a stretch of about 2p scales, so a narrower window than that earns nothing there.
+    A row's exact copies are left out with it, or they would pull the bandwidth to 0. Ties in some
+    columns only would do the same. So a value that a share p of the rows have is taken to cover an
+    interval of about 2p scales, and a narrower window raises its likelihood no further.
     """
 
     def __init__(self, points: Points) -> None:

@@ -52,7 +52,7 @@ class Blend(Source, kind="blend"):
         scores = [member.exact(block) for member in self.members]
         total = (
             sum(
-                w[:, None] * bent(scores[m].copy(), curve)
+                w[:, None] * bent(scores[m], curve)
                 for (m, curve), w in zip(self.terms, self.weights, strict=True)
             )
             + self.bias[:, None]
@@ -79,7 +79,7 @@ def blended(
     from scipy.optimize import minimize
 
     terms = np.array([(m, curve) for m, each in enumerate(curves) for curve in each])
-    every = np.array([bent(members[m].logs.copy(), curve) for m, curve in terms])
+    every = np.array([bent(members[m].logs, curve) for m, curve in terms])
     logs, held = every[..., folds.tested], folds.scores(every[0])
     truth = held.truth == np.arange(K := logs.shape[1])[:, None]
     row_weights = folds.sample.row_weights[folds.tested]

@@ -63,8 +63,6 @@ def at_least(covariances: Array, floor: Array) -> Array:
         np.linalg.cholesky(scaled - np.eye(len(scale)))
         return covariances
     values, axes = np.linalg.eigh(scaled)
-    if (values >= 1).all():
-        return covariances
     raised = covariances.copy()
     raised[block] += axes * np.maximum(1 - values, 0)[:, None, :] @ axes.transpose(0, 2, 1) * scale
     return raised

@@ -141,7 +141,10 @@ def _pooled(moments: Moments) -> Moments:
 
 
 def traces_of(sample: Sample) -> tuple[RowAngles, ColumnSummary]:
-    """What tells a model's own rows, and drift. For few rows it would double the time of a fit."""
+    """What later recognises the training rows, and detects drift from them.
+
+    On a small sample they would double the time of a fit, so they wait until they are used.
+    """
     if len(sample) * sample.schema.size > _MOST_DEFERRED:
         return _angles(sample), _summary(sample)
     copy = sample.rows(np.arange(len(sample)))  # The caller may change the arrays meanwhile.

@@ -26,8 +26,9 @@ _MOST_NUMBERS = 2**17
 
 @dataclass(frozen=True)
 class ColumnSummary(Deferred, Storable, kind="columns"):
-    """(K, d, 19) `shares` of each class: below each of (d, 9) `edges`, up to each, and in gaps.
+    """Where the rows of each class lie in each column, against that column's nine `edges`.
 
+    `shares` is (K, d, 19): the share below each edge, the share up to each, and the share missing.
     `weights` is about the size of each class, and `rows` the size of a simple random sample that
     would tell as much. Batches that have the same edges add.
     """

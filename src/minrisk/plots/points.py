@@ -49,7 +49,7 @@ def thinned(rows: Array, groups: Array) -> Array:
 
 
 def shown_note(shown: int, total: int) -> list[Entry]:
-    """A legend row that owns up to rows left out."""
+    """A legend entry that says how many rows are shown, if some are not."""
     text = tr("{shown:,} of {total:,} rows shown", shown=shown, total=total)
     return [(style.key(linestyle="none"), text)] if shown < total else []
 

@@ -66,7 +66,7 @@ def load_study(
 ) -> Study:
     """Load what `keys` describe; `locate` turns a file's name into something to read.
 
-    Where no density is named, the `textbook` one is used even if there are costs.
+    With `textbook`, a part that names no density gets "qda" even if it has costs.
     """
 
     def loaded(tables: Any, name: str, load: Callable[[Any, int], Any]) -> list[Any]:

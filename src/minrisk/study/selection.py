@@ -87,7 +87,7 @@ def _candidate(held: HeldOut, learner: Learner, limits: Limits | None) -> Candid
 
 def _row_costs(held: HeldOut, loss: Loss | None, shares: Array, limits: Limits | None) -> Array:
     """Each row's part of the mean loss."""
-    scores = replace(held).scores(policy := held.model.policy(loss))  # The copy takes the cache.
+    scores = replace(held).scores(policy := held.model.policy(loss))  # Cache nothing on `held`.
     weights = row_weights(scores, shares)
     chosen = (
         limits.ration(policy, scores.risk(policy), weights)[0] if limits else scores.choose(policy)
