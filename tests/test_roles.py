@@ -126,3 +126,15 @@ def test_a_folder_or_nothing():
     Path("data").mkdir()
     assert run("fit", "data").refused("folder")
     assert run("fit", "absent.csv").refused("absent.csv")
+
+
+def test_a_few_rising_points_without_a_header_are_a_feature():
+    Path("points.m").write_text("w1 = [1 2; 2 1; 3 5];\nw2 = [6 6; 7 5; 8 9];\n")
+    means = run("fit", "points.m", "--json").json["means"]
+    np.testing.assert_allclose(means, [[2, 8 / 3], [7, 20 / 3]])
+
+
+def test_an_error_rate_that_is_not_the_share_of_wrong_rows_says_why():
+    path, weighted = file("h,w,c", "{h},{w},{c}"), "counts by its prior"
+    assert weighted in run("evaluate", path, "--priors", "a=0.9,b=0.1").out
+    assert weighted not in run("evaluate", path).out

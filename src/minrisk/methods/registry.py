@@ -134,8 +134,12 @@ def with_options(function: F) -> F:
         names = takers(key, DENSITIES)
         default = getattr(METHODS[names[0]], key, None)
         own.append(inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default))
-        users = f" For {listed(names)}." * (len(names) < len(DENSITIES))
-        lines.append(f"{key} : {option.form or 'bool'}, optional\n    {option.help}{users}")
+        users = f" For {listed(names, len(names))}." * (len(names) < len(DENSITIES))
+        # A form in capitals is the command line's placeholder, and says nothing of the type.
+        kind = (
+            option.form if not option.form.isupper() else "number" + " or list" * option.by_column
+        )
+        lines.append(f"{key} : {kind or 'bool'}, optional\n    {option.help}{users}")
     function.__signature__ = inspect.Signature(own)  # type: ignore[attr-defined]
     function.__doc__ = inspect.cleandoc(function.__doc__ or "").replace(
         "**options", "\n".join(lines)

@@ -127,9 +127,12 @@ def measure_table(result: Evaluation) -> Table:
         for name, value, ends in (measures if names_classes(result) else [loss])
         if value is not None
     ]
-    note = ""
+    notes, counts = [], result.confusion.sum(axis=1)
+    if abs(result.priors - counts / counts.sum()).max() > 1e-9:
+        notes.append(tr("Each class counts by its prior here, not by its number of rows."))
     if (swaying := result.influential_rows) is not None and len(swaying):
-        note = tr("Rows that sway the model: {rows}.", rows=row_list(swaying.tolist()))
+        notes.append(tr("Rows that sway the model: {rows}.", rows=row_list(swaying.tolist())))
+    note = " ".join(notes)
     caption = tr("Performance ({method})", method=method_name(result.method))
     return Table(caption, [tr("Measure"), tr("Value"), tr("95% interval")], rows, note)
 

@@ -170,9 +170,9 @@ def counts_up(table: FileTable, name: str, anywhere: bool = False) -> bool:
         return False
     steps = np.diff(values)
     started = anywhere or values[0] in (0, 1)
-    return bool(
-        started and (values % 1 == 0).all() and (steps > 0).all() and (steps == 1).mean() >= 0.7
-    )
+    # An exercise's few points, such as 1, 2, 3, 6, 7, 8, must not pass for a count with a gap.
+    steady = (steps == 1).mean() >= (0.7 if table.named or len(values) > 20 else 1)
+    return bool(started and steady and (values % 1 == 0).all() and (steps > 0).all())
 
 
 def serial_columns(table: FileTable, among: Sequence[str], anywhere: bool = False) -> list[str]:
