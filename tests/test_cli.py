@@ -155,3 +155,7 @@ def test_answers_under_a_capacity_are_not_marked_as_if_there_were_none(tmp_path)
         "loss = {positive = 'abnormal', miss = 9, false_alarm = 1}"
     )
     assert run("check", study, "--decisions", "001").refused("has a capacity")
+
+
+def test_fisher_holds_no_rows_out_and_so_takes_no_groups():
+    assert run("fisher", "fisher-train.csv", "--group", "x1").refused("--group", "'evaluate'")

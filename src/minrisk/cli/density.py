@@ -9,8 +9,6 @@ from minrisk.cli.output import show_result
 from minrisk.cli.typed import parse_rows, parse_setting
 from minrisk.messages import Message
 
-_UNUSED = ("categorical", "group", "time")
-
 
 def _run(*paths: str, json: bool = False, **options: Any) -> None:
     show_result(commands.density(*paths, **options), json)
@@ -54,7 +52,7 @@ COMMAND = Command(
             o.FIGURES,
             o.JSON,
         ),
-        (o.READING[0], [flag for flag in o.READING[1] if flag.keyword not in _UNUSED]),
+        o.reading_without("categorical", "group", "time"),
     ],
     [
         "density cells-labelled.csv --of-class normal --figures figures",

@@ -26,7 +26,7 @@ COMMAND = Command(
             o.JSON,
         ),
         o.fitting("fisher"),
-        o.READING,
+        o.reading_without("group", "time"),
     ],
     ["fisher fisher-train.csv --rows fisher-query.csv --priors 1=0.6,2=0.4"],
 )

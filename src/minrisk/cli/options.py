@@ -83,6 +83,12 @@ def output(form: str, help: Message, repeats: bool = False) -> Flag:
     return Flag("output", form, help, repeats=repeats, spelt="--output -o")
 
 
+def reading_without(*keywords: str) -> Group:
+    """The options for reading files, less those that mean nothing to a command."""
+    title, flags = READING
+    return title, [flag for flag in flags if flag.keyword not in keywords]
+
+
 def fitting(*names: str) -> Group:
     """The options of these methods; by default `--density` and those of all densities."""
     from minrisk.methods.registry import DENSITIES, options_of, takers

@@ -122,11 +122,11 @@ def _defused(column: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(risky.fill_null(False), text).alias(column.name)
 
 
-def csv_chunks(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[str]:
+def csv_chunks(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
     """The frames as one CSV text, a frame at a time."""
     for i, frame in enumerate(frames):
         yield "".join(
-            part.write_csv(include_header=False, separator=separator)
+            part.write_csv(include_header=False)
             for part in _safe_parts(OutputBatch(frame), header=not i)
         )
 
