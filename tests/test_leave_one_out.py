@@ -232,3 +232,28 @@ def test_wide_data_is_fitted_once_and_equals_refits(density, options, monkeypatc
         )
         own = [model.log_likelihood(X[[i]])[0, y[i]] for model in (result.model, fold)]
         assert result.sway[i] == pytest.approx(own[0] - own[1])
+
+
+def crowd(classes, n, seed=0):
+    random = np.random.default_rng(seed)
+    y = np.arange(n) % classes
+    return random.normal(size=(classes, 3))[y] * 2 + random.normal(size=(n, 3)), y
+
+
+def test_classes_with_one_row_to_spare_cost_no_refit(monkeypatch):
+    X, y = crowd(20, 80)
+    assert_equals_refits(X, y, "qda")
+    fits, fit_statistics = [], Learner.fit_statistics
+    monkeypatch.setattr(Learner, "fit_statistics", lambda *a: fits.append(1) or fit_statistics(*a))
+    mr.leave_one_out(X, y, "qda")
+    assert len(fits) == 1
+
+
+def test_findings_in_pieces_equal_those_of_the_whole(monkeypatch):
+    held = mr.leave_one_out(*crowd(20, 200), "qda")
+    whole = held.findings().evaluation()
+    monkeypatch.setattr("minrisk.evaluation.held_out._MOST_SCORES", 700)
+    pieces = held.findings().evaluation()
+    for name in ("confusion", "wrong_rows", "influential_rows", "training_errors"):
+        np.testing.assert_array_equal(getattr(pieces, name), getattr(whole, name))
+    np.testing.assert_allclose(pieces.calibration.predicted, whole.calibration.predicted)

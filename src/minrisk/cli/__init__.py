@@ -148,6 +148,8 @@ def main(args: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console's code page may lack a symbol; that is no reason to stop.
             stream.reconfigure(errors="replace")
+    # Imports make many objects and no garbage, and collecting among them takes a tenth longer.
+    gc.set_threshold(50_000)
     with warnings.catch_warnings(), _unwinding_on_sigterm():
         warnings.showwarning = show_warning
         warnings.simplefilter("default", DataWarning)

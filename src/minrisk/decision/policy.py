@@ -122,7 +122,7 @@ class Policy:
         """(K, A): 1 where the action names the true class."""
         named = [find(action, self.classes) for action in self.actions]
         places = np.array([-1 if k is None else k for k in named])
-        return (places == np.arange(len(self.classes))[:, None]).astype(float)
+        return (places == np.arange(len(self.classes))[:, None]).astype(np.int8)
 
     @cached_property
     def wrong(self) -> Array:

@@ -21,6 +21,7 @@ from minrisk.numerics.rank import inverse_factor
 # classes are updated, their differences must survive too, which takes more.
 LEFT_ALONE = 1e-3
 _LEFT_SHARED = 0.02
+_MOST_KEPT = 2**22
 
 
 def without_one(moments: Moments, classes: list[int]) -> Moments:
@@ -66,6 +67,7 @@ class Downdater:
         alone = plan.shape == "qda" and not (plan.pooling or plan.shrinkage)
         self.barely = alone & (moments.rows == plan.roles.varying.sum() + 1)
         self._folds: dict[int, _Fold] = {}
+        self._naive_folds: dict[int, tuple[Array, Array, Array]] = {}
         if plan.shape == "lda":
             self.apart = 2 * (self.peaks - self.scorer.absolute(moments.mean))
 
@@ -139,13 +141,18 @@ class Downdater:
         moments, plan = self.moments, self.plan
         grow, residuals = moments.count[k] / (moments.count[k] - 1), rows - moments.mean[k]
         removed = np.square(residuals) * (grow * plan.roles.varying)
-        fold = without_one(moments, [k])
-        base, (own, pooled) = plan.matrices(fold), plan.shares(fold)
-        classes = np.union1d(np.flatnonzero(pooled.any(axis=1)), [k])
+        if (found := self._naive_folds.get(k)) is None:
+            fold = without_one(moments, [k])
+            base, (own, pooled) = plan.matrices(fold), plan.shares(fold)
+            classes = np.union1d(np.flatnonzero(pooled.any(axis=1)), [k])
+            drop = pooled[classes] + own[classes] * (classes == k)[:, None]
+            found = classes, base[classes, None], drop[:, None]
+            if drop.size * len(self._naive_folds) < _MOST_KEPT:
+                self._naive_folds[k] = found
+        classes, base, drop = found
         is_own = (classes == k)[:, None, None]
-        drop = pooled[classes, None] + own[classes, None] * is_own
         gaps = np.where(is_own, residuals * grow, rows - moments.mean[classes, None])
-        scores[classes] = self._independent(gaps, base[classes, None] - removed * drop)
+        scores[classes] = self._independent(gaps, base - removed * drop)
         # A column must keep varying in its class, or where it borrows, in all classes.
         squares = np.where(plan.singular[k], moments.squares.sum(axis=0), moments.squares[k])
         return self._keeps_columns(residuals, removed, squares)
@@ -178,7 +185,7 @@ class Downdater:
             whitening = inverse_factor(matrices)
             peaks = np.log(whitening.diagonal(0, 1, 2)).sum(axis=1) - used.sum() * LOG_2PI / 2
             fold = _Fold(classes, drop[classes, None], matrices, whitening, peaks[:, None], least)
-            if matrices.size * len(self._folds) < 2**22:
+            if matrices.size * len(self._folds) < _MOST_KEPT:
                 self._folds[k] = fold
         return fold
 

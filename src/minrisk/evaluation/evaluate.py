@@ -1,6 +1,7 @@
 """A rule's record on labelled rows."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self, cast
 
 import numpy as np
@@ -175,6 +176,10 @@ class _Strata:
     counts: Array
     shares: Array
 
+    @cached_property
+    def _seen(self) -> tuple[Array, ...]:
+        return self.counts.nonzero()
+
     def mean(self, values: Array, level: float) -> tuple[float, Interval]:
         """The mean of the outcomes' `values`."""
         return mean_cost(self.counts, values.reshape(self.counts.shape), self.shares, level)
@@ -186,12 +191,14 @@ class _Strata:
         that gains and losses exclude each other.
         """
         mean, (low, high) = self.mean(values, level)
-        used = self.shares > 0
-        counts, values = self.counts[used], values.reshape(self.counts.shape)[used]
-        totals = counts.sum(axis=1, keepdims=True)
-        centred = values - (counts * values).sum(axis=1, keepdims=True) / totals
-        variances = (counts * np.square(centred / totals)).sum(axis=1)
-        half = z_value(level) * np.sqrt(np.square(self.shares[used]) @ variances)
+        values, (stratum, outcome) = values.reshape(self.counts.shape), self._seen
+        totals, seen = self.counts.sum(axis=1)[stratum], values[stratum, outcome]
+        rates = self.counts[stratum, outcome] / totals
+        centred = seen - np.bincount(stratum, rates * seen)[stratum]
+        half = z_value(level) * np.sqrt(
+            np.square(self.shares[stratum] * centred) @ (rates / totals)
+        )
+        values = values if self.shares.all() else values[self.shares > 0]
         ends = np.clip([min(low, mean - half), max(high, mean + half)], values.min(), values.max())
         return mean, (float(ends[0]), float(ends[1]))
 
@@ -230,7 +237,7 @@ def _by_row(
 
 def _baseline(strata: _Strata, policy: Policy, shares: Array, level: float) -> Baseline:
     """The true saving is the least over the fixed actions, and so are the ends of its interval."""
-    costs, fixed = policy.costs, policy.costs @ shares
+    costs, fixed = np.asfortranarray(policy.costs), policy.costs @ shares
     rivals = fixed.argsort(kind="stable")[:_MOST_RIVALS]
     found = [strata.wide_mean(costs[a][:, None] - costs.T, level) for a in rivals]
     best, (saving, (_, high)) = rivals[0], found[0]

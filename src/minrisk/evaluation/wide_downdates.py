@@ -4,17 +4,22 @@ Each covariance is then a diagonal plus Fᵀ F, where F has no more rows than th
 identity a fold costs n² d, where a refit costs d³.
 """
 
+from functools import partial
+
 import numpy as np
 
 from minrisk.densities.gaussian import LOG_2PI
 from minrisk.evaluation.downdates import LEFT_ALONE, Downdater, rank_one, without_one
 from minrisk.methods.covariances import CovariancePlan
 from minrisk.numerics import Array
+from minrisk.numerics.blocks import each_block, spans
 from minrisk.numerics.moments import Moments
 from minrisk.numerics.rank import full_rank_factor, resolution
+from minrisk.progress import track
 
 # A row holds one of few directions, so little of a determinant is left without it.
 _LEFT = 1e-5
+_ROWS_A_TURN = 32
 
 
 def downdater_for(moments: Moments, plan: CovariancePlan) -> "Downdater | WideDowndater":
@@ -36,7 +41,7 @@ def _factor(scatter: Array) -> Array:
 class WideDowndater:
     """Scores blocks of training rows, and marks those for which the update is unsafe."""
 
-    step = 8
+    step = 2**12  # A row is work enough for a thread, so a block shares out its own rows.
 
     def __init__(self, moments: Moments, plan: CovariancePlan) -> None:
         self.moments, self.plan, self.live = moments, plan, plan.roles.varying
@@ -51,17 +56,19 @@ class WideDowndater:
         self, block: Array, own: Array, weights: Array | None
     ) -> tuple[Array, Array, Array]:
         """(K, m) held-out log densities, how much each row raises its own, and which are unsafe."""
-        block, scores = (
-            block.astype(np.float64),
-            np.full((len(self.moments.count), len(own)), np.nan),
-        )
-        sway = np.full(len(own), np.nan)
-        if weights is None:
-            fitted = self._scores(block)
-            for i in np.flatnonzero(self.moments.rows[own] > 2):
-                if self.structure.survives(block[i]):
+        block, m = block.astype(np.float64), len(own)
+        scores = np.full((len(self.moments.count), m), np.nan)
+        if weights is not None:
+            return scores, scores[0], np.ones(m, dtype=bool)
+
+        def leave_out(first: int, span: slice) -> None:
+            for i in range(first + span.start, first + span.stop):
+                if self.moments.rows[own[i]] > 2 and self.structure.survives(block[i]):
                     scores[:, i] = self._scores(block[i : i + 1], own[i])[:, 0]
-            sway = (fitted - scores)[own, np.arange(len(own))]
+
+        for some in track(turns := spans(m, _ROWS_A_TURN), len(turns)):
+            each_block(partial(leave_out, some.start), len(own[some]), 1)
+        sway = (self._scores(block) - scores)[own, np.arange(m)]
         return scores, sway, ~np.isfinite(scores).all(axis=0)
 
     def _scores(self, rows: Array, k: int | None = None) -> Array:
@@ -91,7 +98,7 @@ class WideDowndater:
             diagonal = (plan.shrinkage * shares + pooled[j] * repair) @ squares
             shares *= 1 - plan.shrinkage
             if j == 0 or plan.shrinkage:  # Otherwise the diagonals differ by a factor alone.
-                unit, first = self.factor / np.sqrt(diagonal), diagonal[0]
+                unit, first = self.factor * diagonal**-0.5, diagonal[0]
                 gram = unit @ unit.T
             root = np.sqrt(shares[self.owner] * first / diagonal[0])
             lower = np.linalg.cholesky(gram * root * root[:, None] + np.eye(len(gram)))
