@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_info
 
 SUITES = (
     *("gaussian", "columns", "validation", "densities", "costs"),
-    *("onnx", "growth", "processes", "page"),
+    *("onnx", "growth", "processes", "commands", "page"),
 )
 
 if __name__ == "__main__":
