@@ -228,6 +228,10 @@ def streaming(p):
         answers, held_out = printed_answers(p)
     if p.is_gaussian and p.density != "fisher":
         assert "assumption" not in held_out, "That check needs all rows, so they were gathered."
+    if p.density in GAUSSIAN and p.columns != "numbers":
+        # Each batch deals its own rows to the folds; test_streaming.py checks those by refits.
+        assert (held_out["method"], held_out["rows"]) == ("k-fold", len(p.train[1]))
+        return {name: value for name, value in answers.items() if "held-out" not in name}
     return answers
 
 
