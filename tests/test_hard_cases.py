@@ -171,3 +171,14 @@ def test_costs_follow_labels_whatever_their_order():
 def test_tight_classes_far_from_a_wide_one(density):
     X = np.vstack([A * 1e-4 + 1e3, [[1, 1], [1, -1], [-1, 1], [-1, -1]]])
     assert_values_of_a(density, X, A_QUERIES * 1e-4 + 1e3, [*A_LABELS, 2, 2, 2, 2])
+
+
+@pytest.mark.parametrize("repeats", [[2] + [1] * 11, [10] * 12])
+@pytest.mark.parametrize("as_weights", [False, True])
+def test_repeated_rows_make_no_column_of_wide_data_redundant(repeats, as_weights):
+    X, y = np.random.default_rng(0).normal(size=(12, 30)), np.arange(12) % 2
+    rows, labels = X.repeat(repeats, axis=0), y.repeat(repeats)
+    model = mr.fit(X, y, "naive", weights=repeats) if as_weights else mr.fit(rows, labels, "naive")
+    own = rows[labels == 0]
+    terms = (X - own.mean(axis=0)) ** 2 / (var := own.var(axis=0, ddof=1)) + np.log(2 * np.pi * var)
+    np.testing.assert_allclose(model.log_likelihood(X)[:, 0], -terms.sum(axis=1) / 2)

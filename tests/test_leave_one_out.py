@@ -217,10 +217,12 @@ def test_smoothed_priors_are_estimated_in_each_fold():
     np.testing.assert_allclose(folds.posterior, refits.posterior, atol=1e-9)
 
 
+@pytest.mark.parametrize("copies", [[], [2, 4]], ids=str)
 @pytest.mark.parametrize("options", [{}, {"shrinkage": 0.1}], ids=str)
 @pytest.mark.parametrize("density", ["lda", "qda"])
-def test_wide_data_is_fitted_once_and_equals_refits(density, options, monkeypatch):
+def test_wide_data_is_fitted_once_and_equals_refits(density, options, copies, monkeypatch):
     X, y = np.random.default_rng(3).normal(size=(30, 90)), np.arange(30) % 2
+    X[copies] = X[0]
     fits, fit_statistics = [], Learner.fit_statistics
     monkeypatch.setattr(Learner, "fit_statistics", lambda *a: fits.append(1) or fit_statistics(*a))
     result = mr.leave_one_out(X, y, density, **options)

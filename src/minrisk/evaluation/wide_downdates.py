@@ -50,7 +50,7 @@ class WideDowndater:
         self.factor = np.vstack(factors)
         self.owner = np.repeat(np.arange(len(factors)), list(map(len, factors)))
         self.squares = np.array([scatter.diagonal()[self.live] for scatter in scatters])
-        self.structure = _Structure(moments, plan.roles.used)
+        self.structure = _Structure(moments, plan.roles.used, len(self.factor))
 
     def __call__(
         self, block: Array, own: Array, weights: Array | None
@@ -116,10 +116,12 @@ class WideDowndater:
 class _Structure:
     """Whether the same columns are redundant without a row, by the tests of `column_roles`."""
 
-    def __init__(self, moments: Moments, used: Array) -> None:
+    def __init__(self, moments: Moments, used: Array, rank: int) -> None:
         total = moments.scatter.sum(axis=0) + moments.between
         n, self.centre, self.used = round(moments.count.sum()), moments.centre, used
         self.grow, self.squares = n / (n - 1), total.diagonal()[used]
+        # By the `rank` of the scatter within the classes, only so many rows are distinct.
+        n = min(n, rank + len(moments.count))
         # A fold judges combinations among its first n - 2 columns, and past them only copies.
         first = np.flatnonzero(used)[: n - 1]
         self.first = first[: n - 2]

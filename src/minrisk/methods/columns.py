@@ -134,10 +134,26 @@ def _redundant(moments: Moments, pooled: Array, noise: Array, constant: Array) -
     total = pooled + moments.between / moments.count.sum()
     rows = round(moments.rows.sum())
     dependent = ~independent_columns(total, noise, most=rows - 1)
-    if rows > 2 and live.sum() >= rows:
+    last = np.logical_and.accumulate(dependent[::-1])[::-1] & live
+    if ran_out := last.any() and _too_few_distinct_rows(total, pooled, noise):
+        dependent &= ~last
+    if rows > 2 and (ran_out or live.sum() >= rows):
         # Too few rows to judge combinations, but a plain copy still shows.
         sd = np.sqrt(np.where(live, total.diagonal(), np.inf))
         copies = np.abs(total / sd / sd[:, None]) > 1 - DEPENDENT
         dependent |= np.tril(copies, -1).any(axis=1)
     dependent &= live
     return dependent & ~independent_columns(pooled, noise) if dependent.any() else dependent
+
+
+def _too_few_distinct_rows(total: Array, pooled: Array, noise: Array) -> bool:
+    """Whether the last columns follow from the others only because rows are repeated.
+
+    Moments do not say how many rows are distinct. But if those are too few for the columns, the
+    class means differ in a direction in which no class varies.
+    """
+    varying = pooled.diagonal() > noise
+    rank = int(independent_columns(pooled, noise).sum())
+    return bool(
+        independent_columns(total[varying][:, varying], noise[varying], rank + 1).sum() > rank
+    )
