@@ -6,6 +6,7 @@ from commands import run
 from scipy.stats import norm
 
 import minrisk as mr
+from minrisk import plots
 
 
 def test_sampled_rates_of_many_classes_keep_their_tolerance():
@@ -35,3 +36,11 @@ def test_a_wide_report_says_what_it_leaves_out(tmp_path):
     assert done.status == 0, done.err
     page = " ".join((tmp_path / "r.html").read_text(encoding="utf-8").split())
     assert "With more than 1,000 features, the report leaves out" in page
+
+
+def test_a_scatter_of_many_classes_names_a_few_and_draws_every_row():
+    X, y = np.random.default_rng(0).normal(size=(500, 3)), np.arange(500) % 100
+    ax = plots.projection(mr.fisher(X, y), X, y, ax=plots.blank())
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert names == [*(f"class {k}" for k in range(9)), "and 91 more"]
+    assert sum(len(line.get_xdata()) for line in ax.lines) == 500

@@ -58,12 +58,19 @@ def scatter(ax: Axes, rows: Array, codes: Array, classes: Sequence[Label]) -> li
     """Draw labelled rows in two or three dimensions."""
     keep = thinned(rows, codes)
     entries: list[Entry] = []
-    looks = style.of_classes(classes)
-    for k in np.unique(codes[keep]):
-        look = looks[k]
-        size = 5 if len(keep) < 500 else 3
-        ax.plot(*rows[keep[codes[keep] == k]].T, **look.points(size), gid="samples")
-        entries.append((style.key(**look.points()), style.class_text(classes[k])))
+    looks, size = style.of_classes(classes), 5 if len(keep) < 500 else 3
+    present = np.unique(codes[keep])
+    # Too many classes cannot be told apart, so a few stand out and the others are grey.
+    named = present if len(present) <= style.MOST_ENTRIES else present[: len(style.COLOURS)]
+    for k in named:
+        look = looks[k].points(size if named is present else 5)
+        ax.plot(*rows[keep[codes[keep] == k]].T, **look, gid="samples")
+        entries.append((style.key(**looks[k].points()), style.class_text(classes[k])))
+    if more := len(present) - len(named):
+        grey = {"color": "#CCCCCC", "linestyle": "none", "marker": ".", "ms": 3, "mew": 0}
+        others = rows[keep[codes[keep] > named[-1]]]
+        ax.plot(*others.T, **grey, zorder=1.5, gid="samples")
+        entries.append((style.key(**grey | {"ms": 8}), tr("and {count} more", count=more)))
     return entries + shown_note(len(keep), len(rows))
 
 

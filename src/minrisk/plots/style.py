@@ -34,6 +34,7 @@ HATCHES = ("///", "\\\\\\", "...", "|||", "---", "++", "oo")
 GUIDE: dict[str, Any] = {"color": "#666666", "linestyle": DASHES[3], "linewidth": 1}
 
 _LEGEND_ROWS = 18
+MOST_ENTRIES = 2 * _LEGEND_ROWS
 _orders: ContextVar[Sequence[Sequence[str]]] = ContextVar("orders", default=())
 
 Entry = tuple[Artist | tuple[Artist, ...], str]
@@ -163,7 +164,7 @@ def _wrapped(text: str, width: int) -> str:
 
 
 def _legend(ax: Axes, entries: list[Entry]) -> None:
-    if (extra := len(entries) - 2 * _LEGEND_ROWS) > 0:
+    if (extra := len(entries) - MOST_ENTRIES) > 0:
         entries[-extra - 1 :] = [(key(linestyle="none"), tr("and {count} more", count=extra + 1))]
     legend = ax.legend(
         [handle for handle, _ in entries],
