@@ -38,7 +38,8 @@ class Evaluation:
     priors : (K,) array
         The class shares under which `error` and `mean_loss` are averaged.
     error, mean_loss : float
-        An action that is not a class, such as reject, is no error. Each has an `_interval`.
+        An action that is not a class, such as reject, is no error. Their confidence intervals are
+        `error_interval` and `mean_loss_interval`.
     baseline : Baseline
         The best fixed `action`, its `cost`, and the rule's `saving` with a `saving_interval`.
     calibration : Calibration
@@ -49,11 +50,12 @@ class Evaluation:
         Two classes: the errors on the `positive` one and on the other. Each has an `_interval`.
     rows, errors : int
     method : str
-        "test", "leave-one-out", "k-fold" or "later rows"; "overlapping" if they are no test.
+        "test", "leave-one-out", "k-fold" or "later rows"; "overlapping" if the model was fitted
+        on some of the rows, which makes it look better than it is.
     overlap : float or None
         The share of the rows that the model was fitted on, if there are any.
     training_error, training_errors, wrong_rows, influential_rows
-        Of held-out rows, in commands and studies. Those rows count from 1.
+        Filled in only by commands and studies that hold rows out. Rows count from 1.
     priced : bool
         Whether `mean_loss` comes from a loss table, and is not just the error rate.
     """
