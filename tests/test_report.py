@@ -51,7 +51,7 @@ EQUAL = 'priors = "equal"\n'
 
 @pytest.fixture(autouse=True)
 def undrawn(monkeypatch):
-    monkeypatch.setattr(plots, "render", lambda ax: b"")
+    monkeypatch.setattr("minrisk.report.exhibits.png", lambda ax: b"")
     with language.using("en"):
         yield
 
@@ -120,7 +120,7 @@ def test_a_class_keeps_its_colour_across_parts(lab, monkeypatch):
             rows = zip(legend.get_texts(), legend.legend_handles, strict=True)
             seen.extend(h.get_color() for text, h in rows if text.get_text() == "P(normal | x)")
 
-    monkeypatch.setattr(plots, "render", record)
+    monkeypatch.setattr("minrisk.report.exhibits.png", record)
     documents.compose(replace(lab, parts=lab.parts[:2]))
     assert len(seen) == 2
     assert seen[0] == seen[1]
