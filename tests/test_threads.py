@@ -101,6 +101,7 @@ def overlap(group, order):
 
 
 def test_the_usual_limits_are_honoured(monkeypatch):
+    lanes()  # This makes the BLAS of NumPy's Windows wheel known.
     with threadpool_limits(1):
         assert lanes() == 1
     with blocks.serial():

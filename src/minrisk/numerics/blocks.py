@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -51,11 +51,22 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)
 
 
+@cache
+def _threadpoolctl() -> Any:
+    import threadpoolctl
+
+    class Renamed(threadpoolctl.OpenBLASController):  # type: ignore[misc]
+        """NumPy 2.6 for Windows gives its OpenBLAS a name that threadpoolctl 3.8 does not know."""
+
+        filename_prefixes = ("scipy_openblas",)
+
+    threadpoolctl.register(Renamed)
+    return threadpoolctl
+
+
 @lru_cache(maxsize=1)
 def _scan(_modules: int) -> Any:
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController().select(user_api="blas").lib_controllers
+    return _threadpoolctl().ThreadpoolController().select(user_api="blas").lib_controllers
 
 
 def _libraries() -> Any:
