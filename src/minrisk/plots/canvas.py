@@ -95,7 +95,7 @@ def png(ax: Axes) -> bytes:
     """`render` for a `blank` axes that is done with: drawn once, where savefig draws twice."""
     figure, content = cast(Figure, ax.get_figure(root=True)), BytesIO()
     figure.set_dpi(DPI)
-    FigureCanvasAgg(figure).print_png(content)
+    FigureCanvasAgg(figure).print_png(content)  # type: ignore[no-untyped-call]
     return content.getvalue()
 
 

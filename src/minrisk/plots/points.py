@@ -67,7 +67,7 @@ def scatter(ax: Axes, rows: Array, codes: Array, classes: Sequence[Label]) -> li
         ax.plot(*rows[keep[codes[keep] == k]].T, **look, gid="samples")
         entries.append((style.key(**looks[k].points()), style.class_text(classes[k])))
     if more := len(present) - len(named):
-        grey = {"color": "#CCCCCC", "linestyle": "none", "marker": ".", "ms": 3, "mew": 0}
+        grey: dict[str, Any] = {"color": "#CCCCCC", "ls": "none", "marker": ".", "ms": 3, "mew": 0}
         others = rows[keep[codes[keep] > named[-1]]]
         ax.plot(*others.T, **grey, zorder=1.5, gid="samples")
         entries.append((style.key(**grey | {"ms": 8}), tr("and {count} more", count=more)))
