@@ -172,9 +172,18 @@ def test_few_and_many_gaps_match_the_marginal_density(scorer, share):
 
 
 @scorers
-def test_one_row_is_scored_as_it_is_among_others(scorer):
-    model, means, covs = gaussian_model(scorer, 5)
-    X = np.random.default_rng(0).normal(size=(20, 5)) * np.geomspace(0.1, 100, 20)[:, None]
+def test_long_blocks_of_wide_rows(scorer):
+    model, means, covs = gaussian_model(scorer, 70)
+    X = np.random.default_rng(0).normal(size=(4_000, 70))
+    expected = slow_log_posterior(means, covs, model.priors, X)
+    assert_allclose(model.log_posterior(X), expected, atol=1e-9)
+
+
+@scorers
+@pytest.mark.parametrize("d", [5, 70])
+def test_one_row_is_scored_as_it_is_among_others(scorer, d):
+    model, means, covs = gaussian_model(scorer, d)
+    X = np.random.default_rng(0).normal(size=(20, d)) * np.geomspace(0.1, 100, 20)[:, None]
     expected = np.exp(slow_log_posterior(means, covs, model.priors, X))
     assert_allclose([model.posterior(x)[0] for x in X], expected, rtol=1e-8, atol=1e-300)
 

@@ -256,17 +256,27 @@ class Linear(_Gaussians):
         if (np.abs(self.weights) @ np.abs(first.mean)).max() < 1e3:
             self.bias -= (self.weights @ first.mean)[:, None]
             self.centre = None
+        self.bias = np.vstack([0, self.bias])
         self.step = block_rows(2 * len(gaussians) + first.size // 2)
+        self.tile = block_rows(4 * first.size)
+        # A matrix product first copies the rows. For a few classes, reading them again from the
+        # cache is quicker.
+        self.by_class = len(gaps) <= min(5, first.size // 16)
 
     def __call__(self, block: Array) -> Array:
         return self.joint(block, np.zeros((len(self.densities), 1)))
 
     def joint(self, block: Array, log_priors: Array) -> Array:
-        block = block.astype(np.float64, copy=False) if self.centre is None else block - self.centre
         scores = np.empty((len(self.densities), len(block)))
-        scores[0] = log_priors[0, 0]
-        ratios = np.matmul(self.weights, block.T, out=scores[1:])
-        ratios += self.bias + log_priors[1:]
+        scores[0] = 0
+        for start in range(0, len(block), self.tile):
+            rows, out = block[start : start + self.tile], scores[1:, start : start + self.tile]
+            rows = np.asarray(rows, np.float64) if self.centre is None else rows - self.centre
+            if self.by_class and len(rows) > 256:
+                np.matmul(rows, self.weights[:, :, None], out=out[:, :, None])
+            else:
+                np.matmul(self.weights, rows.T, out=out)
+        scores += self.bias + log_priors
         return scores
 
     def absolute(self, block: Array) -> Array:
@@ -310,6 +320,8 @@ class Whitened(_Gaussians):
         height = d if d < 2 * _PANEL else _PANEL if d > 4 * _PANEL else _PANEL // 2
         ends = [(start, min(start + height, d)) for start in range(0, d, height)]
         self.panels = [stack[:, a:b, : b + 1].reshape(-1, b + 1) for a, b in ends]
+        # For one row, a call for each panel would cost more than the zeros do.
+        self.for_one = [stack.reshape(-1, d + 1)] if stack.size <= 2**17 else self.panels
         self.centre = centre[:, None]
         self.peaks = np.array([[g.log_peak] for g in gaussians])
         self.step = block_rows(len(gaussians) * height + d)
@@ -320,7 +332,7 @@ class Whitened(_Gaussians):
         centred[0] = 1
         np.subtract(block.T, self.centre, out=centred[1:])
         scores = self.peaks
-        for panel in self.panels:
+        for panel in self.panels if m > 1 else self.for_one:
             white = (panel @ centred[: panel.shape[1]]).reshape(len(self.peaks), -1, m)
             squares = np.einsum("kdn,kdn->kn", white, white)
             scores = np.subtract(scores, squares, out=squares)
