@@ -44,3 +44,10 @@ def test_a_scatter_of_many_classes_names_a_few_and_draws_every_row():
     names = [text.get_text() for text in ax.get_legend().get_texts()]
     assert names == [*(f"class {k}" for k in range(9)), "and 91 more"]
     assert sum(len(line.get_xdata()) for line in ax.lines) == 500
+
+
+def test_no_class_of_many_fails_the_gaussian_check_by_chance():
+    X = np.random.default_rng(0).normal(size=(30_000, 2))
+    checks = mr.check_gaussian(X, np.arange(len(X)) % 300).classes
+    # At the level for a few classes, 1% of these would fail.
+    assert sum(bool(check.suggestion) for check in checks) <= 1

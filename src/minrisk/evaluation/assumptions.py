@@ -16,7 +16,11 @@ from minrisk.numerics.moments import class_rows
 from minrisk.numerics.rank import independent_columns, inverse_factor, resolution
 
 MOST_ROWS = 2_000
-SIGNIFICANCE = 0.005
+
+
+def significance(classes: int) -> float:
+    """The p below which a class fails. It falls with many classes, or some would by chance."""
+    return min(0.005, 0.02 / classes)
 
 
 @dataclass(frozen=True)
@@ -73,11 +77,11 @@ def check_gaussian(X: Any, y: Any) -> GaussianCheck:
     checks = []
     for label, at in members:
         some = np.random.default_rng(1).permutation(at[complete[at]])[:MOST_ROWS]
-        checks.append(_check(label, rows[some]))
+        checks.append(_check(label, rows[some], significance(len(sample.classes))))
     return GaussianCheck(tuple(checks))
 
 
-def _check(label: Label, X: Array) -> ClassCheck:
+def _check(label: Label, X: Array, level: float) -> ClassCheck:
     from scipy.special import betaincinv, chdtrc, ndtr
 
     n, name, d = len(X), label_text(label), 0
@@ -107,9 +111,9 @@ def _check(label: Label, X: Array) -> ClassCheck:
     kurtosis_p = float(2 * ndtr(-abs(kurtosis - usual) / math.sqrt(variance)))
     # Two modes along one column hardly move the joint kurtosis, so each is looked at too.
     flattest = (np.square(np.square(centred) / cov.diagonal()).mean(axis=0)).min()
-    significant = kurtosis_p < SIGNIFICANCE
+    significant = kurtosis_p < level
     heavy = significant and kurtosis > 1.15 * usual
-    skewed = skewness_p < SIGNIFICANCE and skewness - 6 * terms / n > 0.25
+    skewed = skewness_p < level and skewness - 6 * terms / n > 0.25
     # Outliers skew a sample too; real skewness is still there without them.
     lopsided = np.abs(np.median(white, axis=0)).max() > 0.12 + 2 / math.sqrt(n)
     better: str | None = "auto"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from minrisk import plots
-from minrisk.evaluation.assumptions import SIGNIFICANCE, ClassCheck, GaussianCheck
+from minrisk.evaluation.assumptions import ClassCheck, GaussianCheck, significance
 from minrisk.evaluation.roc import OperatingPoint
 from minrisk.language import tr
 from minrisk.plots.style import class_text
@@ -111,7 +111,7 @@ def _assumption(checks: Sequence[ClassCheck]) -> Iterator[Block]:
                 "Mardia's skewness is near 0 for a Gaussian in $d$ dimensions, and his kurtosis "
                 "near $d(d+2)$. Each $p$ is the chance that a Gaussian sample departs as far; a "
                 "class fails if $p$ is below {level} and the departure is large too.",
-                level=SIGNIFICANCE,
+                level=f"{significance(len(checks)):.2g}",
             )
         )
         yield _with_rounded_p(evidence_tables.assumption_table(checks))
