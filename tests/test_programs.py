@@ -28,6 +28,7 @@ from minrisk.study.run import run
 
 DATA = next(Path(mr.__file__).parent.rglob("cells.csv")).parent
 LANGUAGES = ["python", "matlab"]
+plt.switch_backend("agg")  # On a desktop, the programs would open windows and wait.
 # Drawing is slow, so most runs put idle functions in place of the graphics.
 GRAPHICS = (
     "figure hold box title xlabel ylabel zlabel xlim plot plot3 legend set gca axis grid view"
