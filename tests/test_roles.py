@@ -135,6 +135,6 @@ def test_a_few_rising_points_without_a_header_are_a_feature():
 
 
 def test_an_error_rate_that_is_not_the_share_of_wrong_rows_says_why():
-    path, weighted = file("h,w,c", "{h},{w},{c}"), "counts by its prior"
+    path, weighted = file("h,w,c", "{h},{w},{c}"), "weight the classes by their priors"
     assert weighted in run("evaluate", path, "--priors", "a=0.9,b=0.1").out
     assert weighted not in run("evaluate", path).out

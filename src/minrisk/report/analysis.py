@@ -17,10 +17,10 @@ from minrisk.report.blocks import (
     together,
     vector,
 )
-from minrisk.report.evidence_tables import against_fixed_action, method_name
+from minrisk.report.evidence_tables import against_fixed_action, method_name, weighting_note
 from minrisk.report.part_tables import action_text, boundaries, reach
 from minrisk.report.recommendation import in_words
-from minrisk.report.results import is_borne_out, weighting_note
+from minrisk.report.results import is_borne_out
 from minrisk.report.tables import (
     in_class_order,
     names_classes,
@@ -332,7 +332,14 @@ def _outcome(part: Result) -> Iterator[Paragraph]:
         yield from _decided(part, part.rows)
     if rule.held_out:
         error = percent(rule.held_out.error)
-        yield prose("The held-out error rate of {rule} is {error}.", rule=name, error=error)
+        if weighting_note(rule.held_out):
+            yield prose(
+                "Weighted by the priors, the held-out error rate of {rule} is {error}.",
+                rule=name,
+                error=error,
+            )
+        else:
+            yield prose("The held-out error rate of {rule} is {error}.", rule=name, error=error)
     elif rule.exact:
         error = percent(rule.exact.error)
         yield prose("The least possible error rate is {error}.", error=error)

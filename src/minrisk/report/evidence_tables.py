@@ -112,6 +112,13 @@ def confusion_table(result: Evaluation) -> Table:
     return replace(table, note=" ".join([*notes, table.note]).strip())
 
 
+def weighting_note(result: Evaluation) -> str:
+    """Say so if rates are averaged under priors other than the sample's shares."""
+    if abs(result.confusion.sum(axis=1) / result.rows - result.priors).max() < 1e-9:
+        return ""
+    return tr("The error rate and mean loss weight the classes by their priors.")
+
+
 def measure_table(result: Evaluation) -> Table:
     """Rates and mean loss, with intervals."""
     loss = (tr("Mean loss"), result.mean_loss if result.priced else None, result.mean_loss_interval)
@@ -127,12 +134,10 @@ def measure_table(result: Evaluation) -> Table:
         for name, value, ends in (measures if names_classes(result) else [loss])
         if value is not None
     ]
-    notes, counts = [], result.confusion.sum(axis=1)
-    if abs(result.priors - counts / counts.sum()).max() > 1e-9:
-        notes.append(tr("Each class counts by its prior here, not by its number of rows."))
+    notes = [weighting_note(result)]
     if (swaying := result.influential_rows) is not None and len(swaying):
         notes.append(tr("Rows that sway the model: {rows}.", rows=row_list(swaying.tolist())))
-    note = " ".join(notes)
+    note = " ".join(notes).strip()
     caption = tr("Performance ({method})", method=method_name(result.method))
     return Table(caption, [tr("Measure"), tr("Value"), tr("95% interval")], rows, note)
 

@@ -14,8 +14,7 @@ from minrisk.language import tr
 from minrisk.methods.base import Method
 from minrisk.methods.registry import METHODS
 from minrisk.numerics import Array
-from minrisk.report.evidence_tables import method_name
-from minrisk.report.results import weighting_note
+from minrisk.report.evidence_tables import method_name, weighting_note
 from minrisk.study.problem import Origin, Problem
 from minrisk.study.run import Result
 

@@ -229,14 +229,9 @@ def _splits_text(how: Splitting) -> Paragraph:
 
 
 def _measures(result: Evaluation) -> Table:
-    return replace(evidence_tables.measure_table(result), note=weighting_note(result))
-
-
-def weighting_note(result: Evaluation) -> str:
-    """Say so if rates are averaged under priors other than the sample's shares."""
-    if abs(result.confusion.sum(axis=1) / result.rows - result.priors).max() < 1e-9:
-        return ""
-    return tr("The error rate and mean loss weight the classes by their priors.")
+    return replace(
+        evidence_tables.measure_table(result), note=evidence_tables.weighting_note(result)
+    )
 
 
 def alternatives(part: Result) -> Iterator[Block]:
