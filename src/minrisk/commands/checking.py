@@ -20,7 +20,7 @@ from minrisk.grading.headings import Objective, Topic
 from minrisk.grading.questions import questions_of
 from minrisk.grading.sheets import Marks, Sheet, mark_sheet, scored
 from minrisk.inputs.values import whole
-from minrisk.io.study_file import read_study_keys
+from minrisk.io.study_file import no_part, read_study_keys
 from minrisk.io.tables.chunks import decode
 from minrisk.io.tables.writing import check_format, write_table
 from minrisk.lab.templates import LABS, bundled_study
@@ -98,9 +98,7 @@ def check(
             load_study(keys, path.parent.joinpath, str(path)) if keys else bundled_study(str(study))
         ).parts
         if not parts:
-            raise InputError(
-                "{source} has no part.", "Add one under a line [[part]].", source=study
-            )
+            raise no_part(study)
         parts = parts if part is None else [parts[whole(part, "part", 1, len(parts)) - 1]]
         if rule == "risk" and not any(each.losses for each in parts):
             raise InputError("`rule=risk` needs a loss, and the study has none.", "Add one to it.")

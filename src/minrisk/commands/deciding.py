@@ -28,6 +28,7 @@ from minrisk.decision.training import FAR_OFF
 from minrisk.files import PathLike
 from minrisk.inputs.labels import Label, Priors, texts
 from minrisk.inputs.matrix import Encoded
+from minrisk.inputs.passes import HELD_BYTES
 from minrisk.inputs.values import refuse_beside
 from minrisk.io.model_file import load
 from minrisk.io.tables.decisions import (
@@ -56,7 +57,6 @@ from minrisk.study.summaries import (
 from minrisk.study.working import Working
 
 Consumer = Callable[[Iterable[pl.DataFrame]], object]
-_HELD_BYTES = 2**24
 
 
 def decide(
@@ -136,7 +136,7 @@ def decide(
     steps = Working.of(model, X) if working else None
     result: Decisions | ModelAndRule
     if sources:
-        with scoring_on(scheduler, model) as scorer, SpooledTemporaryFile(_HELD_BYTES) as spool:
+        with scoring_on(scheduler, model) as scorer, SpooledTemporaryFile(HELD_BYTES) as spool:
             rows, unusual = (
                 written_rows(sources, model, selection),
                 UnusualRows(scorer, flag_unusual),

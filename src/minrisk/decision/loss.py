@@ -22,9 +22,14 @@ REJECT = "reject"
 _TABLE = Message("The loss table")
 
 
+def is_reject(action: Label, classes: Sequence[Label]) -> bool:
+    """Whether an action declines to decide, and is not a class of that name."""
+    return bool(action == REJECT and REJECT not in classes)
+
+
 def action_name(action: Label, classes: Sequence[Label]) -> str:
     """An action as it is shown. Only rejecting is translated: a class keeps its name."""
-    return tr("reject") if action == REJECT and REJECT not in classes else label_text(action)
+    return tr("reject") if is_reject(action, classes) else label_text(action)
 
 
 class Loss(Storable, kind="loss"):

@@ -148,9 +148,13 @@ def prior_shift(learner: Learner, counts: Array, unused: Array, rows: int) -> Ar
     """The `shift` of `HeldOut`, for a fit that left `unused` of each class's `counts` out."""
     if not learner.estimates_priors:
         return None
+    return np.broadcast_to(log_share_left(learner, counts, unused)[:, None], (len(counts), rows))
+
+
+def log_share_left(learner: Learner, counts: Array, unused: Array) -> Array:
+    """How an estimated log prior moves when `unused` of its class's `counts` are left out."""
     with np.errstate(divide="ignore"):
-        shares = np.log1p(-np.minimum(unused / (counts + learner.added_count), 1))
-    return np.broadcast_to(shares[:, None], (len(counts), rows))
+        return np.log1p(-np.minimum(unused / (counts + learner.added_count), 1))
 
 
 def auc_within_folds(sample: Sample, learner: Learner) -> float:

@@ -11,7 +11,7 @@ from minrisk.decision.docstrings import documented
 from minrisk.decision.loss import Loss, amounts_in
 from minrisk.decision.model import BayesModel
 from minrisk.decision.training import Training
-from minrisk.evaluation.cross_validation import auc_within_folds
+from minrisk.evaluation.cross_validation import auc_within_folds, log_share_left
 from minrisk.evaluation.downdates import Downdater
 from minrisk.evaluation.held_out import HeldOut, Swaying
 from minrisk.evaluation.pairs import pair_auc
@@ -103,10 +103,7 @@ class LeaveOneOut(HeldOut):
         shift = None
         if learner.estimates_priors:
             counts = cast(Training, model.training).counts.take(sample.y.codes)
-            with np.errstate(divide="ignore"):
-                shift = np.log1p(
-                    -np.minimum(sample.row_weights / (counts + learner.added_count), 1)
-                )
+            shift = log_share_left(learner, counts, sample.row_weights)
         return cls(
             model,
             sample,

@@ -11,7 +11,7 @@ from minrisk.explore.state import State
 from minrisk.files import read_bytes
 from minrisk.inputs.values import whole
 from minrisk.io.model_file import is_model, load
-from minrisk.io.study_file import VERSION, PartKeys, StudyKeys, read_study_keys
+from minrisk.io.study_file import VERSION, PartKeys, StudyKeys, no_part, read_study_keys
 from minrisk.messages import InputError, Message, errors_at
 from minrisk.progress import tell
 from minrisk.study.loading import each, named_files
@@ -47,7 +47,7 @@ def short_names(names: Sequence[str]) -> list[str]:
 
 def _study(path: Path, number: int) -> State:
     if not (parts := each(read_study_keys(path).part)):
-        raise InputError("{source} has no part.", "Add one under a line [[part]].", source=path)
+        raise no_part(path)
     keys = parts[whole(number, "part", 1, len(parts)) - 1]
     if len(parts) > 1:
         tell(

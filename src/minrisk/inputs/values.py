@@ -95,3 +95,13 @@ def refuse_beside(what: Message, **options: Any) -> None:
         raise InputError(
             "`{name}` does not apply to {what}.", "Leave one of them out.", name=name, what=what
         )
+
+
+def typed_points(values: Array, size: int) -> Array:
+    """The setting `values` as (m, size). A flat list is one row, or with one feature many."""
+    points = values.reshape(-1, 1) if size == 1 else np.atleast_2d(values)
+    if points.shape[1:] != (size,):
+        raise InputError(
+            "`values` needs {size} numbers in each row.", "Put ; between the rows.", size=size
+        )
+    return points

@@ -257,3 +257,8 @@ def _explained(message: str) -> InputError:
 def read_study_keys(path: PathLike) -> StudyKeys:
     """The keys of a study file."""
     return parse_study(decode(read_bytes(path), str(path)), str(path))
+
+
+def no_part(source: object) -> InputError:
+    """The error for a study that holds no problem to solve."""
+    return InputError("{source} has no part.", "Add one under a line [[part]].", source=source)

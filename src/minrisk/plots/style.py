@@ -16,7 +16,7 @@ from matplotlib.lines import Line2D
 from noto_cjk_sans_otc import FONT_PATH
 
 from minrisk.decision.formula import set_off
-from minrisk.decision.loss import REJECT
+from minrisk.decision.loss import REJECT, is_reject
 from minrisk.inputs.labels import Label, find, label_text
 from minrisk.language import tr
 
@@ -110,7 +110,7 @@ def class_text(label: Label) -> str:
 
 def decision_text(action: Label, classes: Sequence[Label]) -> str:
     """What taking `action` is called."""
-    if action == REJECT and REJECT not in classes:
+    if is_reject(action, classes):
         return tr("reject")
     return tr("decide {action}", action=set_off(class_text(action)))
 

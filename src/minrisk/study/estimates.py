@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from minrisk.inputs.labels import Label, position
-from minrisk.inputs.values import finite_array, refuse_beside
+from minrisk.inputs.values import finite_array, refuse_beside, typed_points
 from minrisk.io.tables.datasets import TrainingFiles, read_training
 from minrisk.io.tables.labelled import selection_of
 from minrisk.io.tables.layout import LABEL_NAMES
@@ -78,19 +78,9 @@ def estimate(
         counts = option_values("neighbours", neighbours, d)
         found += [single_class.nearest_neighbours(X, k) for k in counts]
     if values is not None:
-        values = _points(values, d)
+        values = typed_points(finite_array(values, "values"), d)
         found = [replace(each, densities=each.pdf(values)) for each in found]
     return DensitySummary(title or tr("Density estimation"), features, len(X), found, values, X)
-
-
-def _points(values: Any, d: int) -> Array:
-    points = finite_array(values, "values")
-    points = points.reshape(-1, 1) if d == 1 else np.atleast_2d(points)
-    if points.shape[1:] != (d,):
-        raise InputError(
-            "`values` needs {size} numbers in each row.", "Put ; between the rows.", size=d
-        )
-    return points
 
 
 class _UnlabelledFiles(TrainingFiles):

@@ -30,6 +30,7 @@ from minrisk.io.study_file import (
     LossKeys,
     PartKeys,
     StudyKeys,
+    no_part,
 )
 from minrisk.io.tables.datasets import read_training
 from minrisk.io.tables.labelled import for_other_files, selection_of
@@ -90,7 +91,7 @@ def load_study(
     parts = loaded(keys.part, "part", lambda table, i: _part(table, find, i, textbook))
     estimates = loaded(keys.estimate, "estimate", lambda table, _: _estimate(table, find))
     if not (parts or estimates):
-        raise InputError("{source} has no part.", "Add one under a line [[part]].", source=source)
+        raise no_part(source)
     cover = {key: str(value) for key, value in msgspec.structs.asdict(keys.cover).items()}
     about = keys.title, keys.kind, keys.language, cover, keys.code, keys.diagnostics
     return Study(parts, *about, estimates, draws)

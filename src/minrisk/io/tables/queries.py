@@ -12,6 +12,7 @@ from minrisk.inputs.cells import unseen_notice
 from minrisk.inputs.labels import Labels, code_type, label_text, position
 from minrisk.inputs.matrix import Encoded, StackedColumns
 from minrisk.inputs.sample import Sample
+from minrisk.inputs.values import typed_points
 from minrisk.io.tables.datasets import Dataset, file_classes, gap_notes, options_for, understood
 from minrisk.io.tables.notation import Notation
 from minrisk.io.tables.reader import TableSource, batch_count, names_of, read_batches
@@ -241,10 +242,5 @@ def read_test(
 
 def typed_rows(values: Any, model: BayesModel) -> FileTable:
     """Numbers that were typed, as a table that has the model's columns."""
-    values, size = np.asarray(values, dtype=np.float64), model.schema.size
-    values = values.reshape(-1, 1) if size == 1 else np.atleast_2d(values)
-    if values.shape[1] != size:
-        raise InputError(
-            "`values` needs {size} numbers in each row.", "Put ; between the rows.", size=size
-        )
-    return FileTable.of(values, model.features, setting("values").text())
+    points = typed_points(np.asarray(values, dtype=np.float64), model.schema.size)
+    return FileTable.of(points, model.features, setting("values").text())
